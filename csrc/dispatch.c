@@ -1,0 +1,36 @@
+/* Which kernels can run here. Both the CPU and the operating system must support the registers. */
+#include "kernels.h"
+
+#if defined(FS_X86) && defined(_MSC_VER)
+#include <intrin.h>
+
+static int has_feature(int leaf, int reg, int bit) {
+    int registers[4];
+    __cpuid(registers, 0);
+    if (registers[0] < leaf) return 0;
+    __cpuidex(registers, leaf, 0);
+    return registers[reg] >> bit & 1;
+}
+
+static int saves_state(unsigned mask) { return has_feature(1, 2, 27) && (_xgetbv(0) & mask) == mask; }
+static int has_avx2(void) { return saves_state(0x06) && has_feature(1, 2, 12) && has_feature(7, 1, 5); }
+static int has_avx512(void) { return saves_state(0xE6) && has_feature(7, 1, 16); }
+
+#elif defined(FS_X86)
+/* These builtins consult XGETBV as well as CPUID. */
+static int has_avx2(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+static int has_avx512(void) { return __builtin_cpu_supports("avx512f"); }
+#endif
+
+const fs_kernels *fs_supported(int rank) {
+    const fs_kernels *tables[3];
+    int count = 0;
+#if defined(FS_X86)
+    if (has_avx2() && has_avx512()) tables[count++] = &fs_avx512;
+    if (has_avx2()) tables[count++] = &fs_avx2;
+#elif defined(FS_ARM)
+    tables[count++] = &fs_neon;
+#endif
+    tables[count++] = &fs_portable;
+    return rank < count ? tables[rank] : NULL;
+}

@@ -1,0 +1,77 @@
+/* Four-lane vectors without intrinsics. GCC and Clang map them to the baseline SIMD. */
+#include "kernels.h"
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#define TABLE fs_portable
+#define NAME "portable"
+#define LANES 4
+#define TILE 2
+
+#ifdef __GNUC__
+typedef float vec __attribute__((vector_size(16)));
+#define LANE(v, i) (v)[i]
+#define ARITHMETIC(a, operator, b) return a operator b
+#else
+typedef struct {
+    float lane[LANES];
+} vec;
+#define LANE(v, i) (v).lane[i]
+#define ARITHMETIC(a, operator, b) LANEWISE(LANE(a, i) operator LANE(b, i))
+#endif
+
+#define LANEWISE(expression)                                                                       \
+    vec result = {0};                                                                              \
+    FS_UNROLL for (int i = 0; i < LANES; i++) LANE(result, i) = (expression);                      \
+    return result
+
+#define add_quads(v) (*(v))
+#define mul_add(a, b, c) add(mul(a, b), c)
+#define maximum(a, b) where_positive(sub(a, b), a, b)
+#define load_signs(signs, k, half) load((signs) + (k) % 2 * LANES, LANES)
+
+FS_INLINE float shifted(float value) {
+    union {
+        float number;
+        uint32_t bits;
+    } both = {value};
+    both.bits <<= 23;
+    return both.number;
+}
+
+FS_INLINE vec splat(float value) { LANEWISE(value); }
+FS_INLINE vec add(vec a, vec b) { ARITHMETIC(a, +, b); }
+FS_INLINE vec sub(vec a, vec b) { ARITHMETIC(a, -, b); }
+FS_INLINE vec mul(vec a, vec b) { ARITHMETIC(a, *, b); }
+FS_INLINE vec divide(vec a, vec b) { ARITHMETIC(a, /, b); }
+FS_INLINE vec absolute(vec v) { LANEWISE(fabsf(LANE(v, i))); }
+FS_INLINE vec to_exponent(vec v) { LANEWISE(shifted(LANE(v, i))); }
+
+FS_INLINE vec where_positive(vec test, vec a, vec b) {
+    LANEWISE(LANE(test, i) > 0 ? LANE(a, i) : LANE(b, i));
+}
+
+FS_INLINE vec add_pairs(vec a, vec b) {
+    vec even = {LANE(a, 0), LANE(a, 2), LANE(b, 0), LANE(b, 2)};
+    vec odd = {LANE(a, 1), LANE(a, 3), LANE(b, 1), LANE(b, 3)};
+    return add(even, odd);
+}
+
+FS_INLINE vec load(const float *p, int n) {
+    vec v = {p[0], n > 1 ? p[1] : 0, n > 2 ? p[2] : 0, 0};
+    if (n == LANES) memcpy(&v, p, sizeof v);
+    return v;
+}
+
+FS_INLINE void store(float *p, vec v, int n) {
+    if (n == LANES) {
+        memcpy(p, &v, sizeof v);
+        return;
+    }
+    p[0] = LANE(v, 0);
+    if (n > 1) p[1] = LANE(v, 1);
+    if (n > 2) p[2] = LANE(v, 2);
+}
+
+#include "kernel_body.h"

@@ -1,0 +1,23 @@
+"""Argument checks, with errors that name the argument."""
+
+import math
+import numbers
+from typing import Any
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    """`value` as an int. Floats such as 1e6 will do."""
+    if real_number(name, value, least) != int(value):
+        raise ValueError(f"{name} must be a whole number, not {value!r}")
+    return int(value)
+
+
+def real_number(name: str, value: Any, least: float = -math.inf) -> float:
+    if not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    number = float(value)
+    if not math.isfinite(number):
+        raise ValueError(f"{name} must be finite, not {value!r}")
+    if number < least:
+        raise ValueError(f"{name} must be at least {least}, not {value!r}")
+    return number

@@ -1,0 +1,1 @@
+"""The hot loops. They take arrays and never see a model."""

@@ -1,0 +1,258 @@
+"""Turns tokens into ids, a batch at a time.
+
+A Python dict decides what a token's id is, so tokens are equal exactly when Python says so. The
+native table is a cache in front of it, which spares all but the first sight of each string.
+"""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.object cimport PyObject
+from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
+from cython.parallel cimport prange
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
+from libc.string cimport memcpy
+from libcpp.vector cimport vector
+
+from fastsem._native.token_table cimport (
+    LONGEST_TOKEN, MISSING, Spelling, TokenTable, clear, find, insert,
+)
+from fastsem._native.whitespace cimport is_ascii_space, space_width, token_end
+
+import numpy as np
+
+
+cdef extern from "Python.h":
+    bint PyUnicode_CheckExact(PyObject* token)
+    bint PyUnicode_IS_COMPACT(PyObject* token)
+    int PyUnicode_KIND(PyObject* token)
+    void* PyUnicode_DATA(PyObject* token)
+    Py_ssize_t PyUnicode_GET_LENGTH(PyObject* token)
+
+
+cdef object to_array(const void* data, size_t count, dtype):
+    array = np.empty(count, dtype)
+    cdef uint8_t[::1] raw = array.view(np.uint8)
+    if count:
+        memcpy(&raw[0], data, raw.shape[0])
+    return array
+
+
+cdef class Encoder:
+    """Numbers tokens in order of first sight, and counts them.
+
+    Given a `vocabulary`, all tokens outside it share id 0, and take no memory.
+    """
+
+    cdef readonly list tokens  # by id
+    cdef dict index
+    cdef object vocabulary
+    cdef TokenTable table
+    cdef vector[int64_t] totals
+    cdef vector[int32_t] ids   # the batch under way
+    cdef vector[int64_t] ends
+
+    def __init__(self, vocabulary=None):
+        self.vocabulary = vocabulary
+        self.forget()
+
+    @property
+    def counts(self):
+        return to_array(self.totals.data(), len(self.tokens), np.int64)
+
+    def forget(self):
+        """Start numbering afresh, with a new list of `tokens`."""
+        self.tokens = [] if self.vocabulary is None else [object()]
+        self.index = {}
+        self.totals.assign(len(self.tokens), 0)
+        clear(&self.table)
+
+    @cython.final
+    cdef int32_t identify(self, token) except -1:
+        known = self.index.get(token)
+        if known is not None:
+            return known
+        if self.vocabulary is not None and token not in self.vocabulary:
+            return 0
+        if self.totals.size() == INT32_MAX:
+            raise ValueError(f"a corpus may hold at most {INT32_MAX} distinct tokens")
+        self.index[token] = self.totals.size()
+        self.tokens.append(token)
+        self.totals.push_back(0)
+        return self.totals.size() - 1
+
+    @cython.final
+    cdef int32_t remember(self, token, Spelling spelling) except -1:
+        cdef int32_t id = self.identify(token)
+        if id or self.vocabulary is None:
+            insert(&self.table, spelling, id)
+        return id
+
+    @cython.final
+    cdef inline int emit(self, int32_t id) except -1:
+        self.totals[id] += 1
+        self.ids.push_back(id)
+        return 0
+
+    @cython.final
+    cdef tuple take_batch(self):
+        batch = (to_array(self.ids.data(), self.ids.size(), np.int32),
+                 to_array(self.ends.data(), self.ends.size(), np.int64))
+        self.ids.clear()
+        self.ends.clear()
+        return batch
+
+
+@cython.final
+cdef class SentenceEncoder(Encoder):
+    """Encodes sequences of Python objects."""
+
+    def encode(self, sentences, size_t size):
+        """Take whole sentences from an iterator, up to about `size` tokens; return (ids, ends)."""
+        for sentence in sentences:
+            if type(sentence) is not list and type(sentence) is not tuple:
+                sentence = as_list(sentence)
+            self.add(sentence)
+            self.ends.push_back(self.ids.size())
+            if self.ids.size() + self.ends.size() >= size:
+                break
+        return self.take_batch()
+
+    cdef int add(self, sentence) except -1:
+        cdef Py_ssize_t at = 0
+        while at < PySequence_Fast_GET_SIZE(sentence):
+            # Borrowed: counting references would write to every string in the corpus.
+            self.emit(self.look_up(PySequence_Fast_GET_ITEM(sentence, at)))
+            at += 1
+            if at & 0xFFFF == 0:
+                PyErr_CheckSignals()
+        return 0
+
+    cdef inline int32_t look_up(self, PyObject* token) except -1:
+        cdef Spelling spelling
+        cdef int32_t id
+        if PyUnicode_CheckExact(token) and PyUnicode_IS_COMPACT(token):
+            spelling.data = <const char*>PyUnicode_DATA(token)
+            spelling.width = PyUnicode_KIND(token)
+            spelling.size = PyUnicode_GET_LENGTH(token) * spelling.width
+            if spelling.size < LONGEST_TOKEN:
+                id = find(&self.table, spelling)
+                return id if id != MISSING else self.remember(<object>token, spelling)
+        return self.identify(<object>token)
+
+
+cpdef list as_list(sentence):
+    if isinstance(sentence, (str, bytes)):
+        raise TypeError(
+            f"each sentence must be a list of tokens, not a string such as {sentence[:40]!r}; "
+            "split them first: [line.split() for line in lines]"
+        )
+    return sentence.tolist() if isinstance(sentence, np.ndarray) else list(sentence)
+
+
+# A scan writes one mark for each token or line break: an id, LINE_BREAK, or, for a token that is
+# not in the table yet, NEW_TOKEN minus its offset in the text.
+cdef enum:
+    LINE_BREAK = -1
+    NEW_TOKEN = -2
+
+
+@cython.final
+cdef class TextEncoder(Encoder):
+    """Encodes UTF-8 text, in blocks that end at white space: `scan` a block, then `collect` it.
+
+    Scanning only reads the table, so it runs in parallel. Collecting numbers the few new tokens
+    in the order of the text, so the ids do not depend on the number of threads.
+    """
+
+    cdef readonly int64_t line
+    cdef int64_t last_line, longest_sentence, sentence_length
+    cdef bint split_lines
+    cdef bytes text
+    cdef int32_t[::1] marks      # a piece's marks start at its own offset in the text
+    cdef vector[Py_ssize_t] starts, mark_counts
+
+    def start_file(self, bint split_lines, int64_t longest_sentence, int64_t last_line):
+        self.split_lines, self.longest_sentence = split_lines, longest_sentence
+        self.line, self.last_line, self.sentence_length = 1, last_line, 0
+
+    def scan(self, bytes text, int threads):
+        cdef const uint8_t* data = text
+        cdef Py_ssize_t size = len(text), piece, pieces = 4 * threads, cut = 0
+        if size >= LONGEST_TOKEN:
+            raise ValueError("the block is too long")
+        if self.text is None or self.marks.shape[0] <= size:
+            self.marks = np.empty(2 * size + 1, np.int32)
+        self.text = text
+        self.starts.assign(pieces + 1, size)
+        self.mark_counts.assign(pieces, 0)
+        for piece in range(pieces):
+            cut = max(cut, size * piece // pieces)
+            while 0 < cut < size and not is_ascii_space(data[cut]):
+                cut += 1
+            self.starts[piece] = cut
+        for piece in prange(pieces, nogil=True, num_threads=threads, schedule="dynamic"):
+            self.mark_counts[piece] = self.mark(data, self.starts[piece], self.starts[piece + 1])
+
+    cdef Py_ssize_t mark(self, const uint8_t* data, Py_ssize_t start,
+                         Py_ssize_t stop) noexcept nogil:
+        cdef const uint8_t* at = data + start
+        cdef const uint8_t* end = data + stop
+        cdef int32_t* marks = &self.marks[start]
+        cdef Py_ssize_t count = 0, width
+        cdef Spelling token
+        while at < end:
+            width = space_width(at)
+            if width:
+                marks[count] = LINE_BREAK
+                count += at[0] == b"\n" or (at[0] == b"\r" and at[1] != b"\n")
+                at += width
+            else:
+                token = token_at(at, end)
+                marks[count] = find(&self.table, token)
+                if marks[count] == MISSING:
+                    marks[count] = NEW_TOKEN - (at - data)
+                count += 1
+                at += token.size
+                at += at[0] == b" "
+        return count
+
+    def collect(self, bint end_of_file):
+        """Return (ids, ends). Tokens past the last end begin a sentence of the next batch."""
+        cdef size_t piece
+        cdef Py_ssize_t at
+        cdef int32_t mark
+        for piece in range(self.mark_counts.size()):
+            for at in range(self.starts[piece], self.starts[piece] + self.mark_counts[piece]):
+                mark = self.marks[at]
+                if self.line > self.last_line:
+                    break
+                if mark == LINE_BREAK:
+                    self.line += 1
+                    if self.split_lines:
+                        self.end_sentence()
+                    continue
+                self.emit(mark if mark >= 0 else self.resolve(NEW_TOKEN - mark))
+                self.sentence_length += 1
+                if self.sentence_length == self.longest_sentence:
+                    self.end_sentence()
+        if end_of_file:
+            self.end_sentence()
+        return self.take_batch()
+
+    cdef int32_t resolve(self, Py_ssize_t offset) except -1:
+        cdef const uint8_t* data = self.text
+        cdef Spelling token = token_at(data + offset, data + len(self.text))
+        cdef int32_t id = find(&self.table, token)
+        if id != MISSING:
+            return id
+        return self.remember(token.data[:token.size].decode("utf-8"), token)
+
+    cdef int end_sentence(self) except -1:
+        if self.sentence_length:
+            self.ends.push_back(self.ids.size())
+        self.sentence_length = 0
+        return 0
+
+
+cdef inline Spelling token_at(const uint8_t* start, const uint8_t* end) noexcept nogil:
+    return Spelling(<const char*>start, token_end(start, end) - start, 1)

@@ -1,0 +1,210 @@
+"""Runs the training loop of driver.pxd on several threads, and owns the memory that they use."""
+
+cimport cython
+from cython.parallel cimport prange
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+from fastsem._native.control cimport Control
+from fastsem._native.driver cimport Plan, Worker, find_rows, train_position
+from fastsem._native.hashing cimport random_at
+from fastsem._native.kernels cimport FS_INPUTS, active_kernels, reset_loss, take_loss
+from fastsem._native.noise cimport Alias, draw
+from fastsem._native.replica cimport Replica, merge
+from fastsem._native.span cimport Entry, Text, gather
+
+import os
+
+import numpy as np
+
+cdef int REUSE = int(os.environ.get("REUSE", 5))
+cdef int STRIDE = int(os.environ.get("STRIDE", 13))
+cdef int MERGE_USES = int(os.environ.get("MERGE", 8))
+cdef double SHARE = float(os.environ.get("SHARE", 1.5))
+
+cdef enum:
+    LINE = 128  # bytes that two threads should not share: some CPUs fetch cache lines in pairs
+
+
+@cython.final
+cdef class Engine:
+    """Trains on batches of text, or scores them. The caller vouches for the arrays' sizes.
+
+    `words`, `targets` and `nodes` each pair a weight matrix with the rows that every thread should
+    copy. `targets` comes with `noise`, an alias table; `nodes` with `paths`, (starts, steps).
+    """
+
+    cdef Worker** workers
+    cdef int threads
+    cdef int64_t span_size
+    cdef list arrays  # keeps alive everything that the workers point into
+
+    def __init__(self, *, words, targets, nodes, noise, paths, locks, int negative,
+                 Py_ssize_t window, bint shrink_windows, bint pooled, bint average,
+                 int64_t span_size, int threads):
+        cdef Plan plan = Plan(active_kernels(), words[0].shape[1], window, shrink_windows, pooled,
+                              average, NULL, 0, NULL, NULL)
+        self.arrays, self.threads, self.span_size = [], threads, span_size
+        if (locks != 1).any():
+            plan.locks, plan.lock_count = <float*>self.hold(locks, np.float32), len(locks)
+        if nodes:
+            plan.path_starts = <int64_t*>self.hold(paths[0], np.int64)
+            plan.path_steps = <int32_t*>self.hold(paths[1], np.int32)
+        self.workers = <Worker**>self.allocate(threads * sizeof(Worker*))
+        for thread in range(threads):
+            self.workers[thread] = self.new_worker(plan)
+        for thread, replica in enumerate(self.new_replicas(words)):
+            self.workers[thread].words = (<Replica*><size_t>replica)[0]
+        for thread, replica in enumerate(self.new_replicas(nodes)):
+            self.workers[thread].nodes = (<Replica*><size_t>replica)[0]
+        for thread, replica in enumerate(self.new_replicas(targets)):
+            self.workers[thread].targets = (<Replica*><size_t>replica)[0]
+            self.add_noise(self.workers[thread], noise, negative)
+
+    cdef void* hold(self, array, dtype) except NULL:
+        if array.dtype != dtype or not array.flags.c_contiguous:
+            raise TypeError(f"expected a contiguous {np.dtype(dtype)} array")
+        self.arrays.append(array)
+        return <void*><size_t>array.ctypes.data
+
+    cdef void* allocate(self, size_t size) except NULL:
+        """Zeroed memory, on cache lines of its own."""
+        cdef size_t start = <size_t>self.hold(np.zeros(size + 2 * LINE, np.uint8), np.uint8)
+        return <uint8_t*>(start + LINE - start % LINE)
+
+    cdef Worker* new_worker(self, Plan plan) except NULL:
+        cdef Worker* worker = <Worker*>self.allocate(sizeof(Worker))
+        cdef size_t most = self.span_size + 2 * plan.window + 1, row = plan.dim * sizeof(float)
+        worker.plan = plan
+        worker.span.words = <int32_t*>self.allocate(most * sizeof(int32_t))
+        worker.span.ends = <int32_t*>self.allocate(most * sizeof(int32_t))
+        worker.rows = <float**>self.allocate(most * sizeof(float*))
+        worker.target_rows = <float**>self.allocate(most * sizeof(float*))
+        worker.gains = <float*>self.allocate(most * sizeof(float))
+        worker.hidden = <float*>self.allocate(row)
+        worker.idle_row = <float*>self.allocate(row)
+        for i in range(FS_INPUTS):
+            worker.gradients[i] = <float*>self.allocate(row)
+        reset_loss(&worker.loss)
+        return worker
+
+    cdef list new_replicas(self, layer):
+        if layer is None:
+            return []
+        matrix, busy = layer
+        slots = np.zeros(len(matrix), np.uint16)
+        slots[busy] = np.arange(1, len(busy) + 1)
+        rows = np.concatenate([[0], busy]).astype(np.int32)
+        cdef Replica* replica
+        replicas = []
+        for _ in range(self.threads):
+            replica = <Replica*>self.allocate(sizeof(Replica))
+            replica.shared, replica.dim = <float*>self.hold(matrix, np.float32), matrix.shape[1]
+            replica.slots = <uint16_t*>self.hold(slots, np.uint16)
+            replica.rows, replica.slot_count = <int32_t*>self.hold(rows, np.int32), len(rows)
+            replica.stride = (replica.dim + 15) // 16 * 16
+            replica.copies = <float*>self.allocate(2 * len(rows) * replica.stride * sizeof(float))
+            replica.bases = replica.copies + replica.slot_count * replica.stride
+            replica.uses = <uint32_t*>self.allocate(len(rows) * sizeof(uint32_t))
+            replica.due = <int32_t*>self.allocate(len(rows) * sizeof(int32_t))
+            replicas.append(<size_t>replica)
+        return replicas
+
+    cdef int add_noise(self, Worker* worker, table, int negative) except -1:
+        fresh = (negative + REUSE - 1) // REUSE
+        which = np.arange(negative)
+        lags = (fresh * (6 + which // fresh * STRIDE) + which % fresh).astype(np.uint32)
+        worker.noise.table, worker.noise.table_size = <Alias*>self.hold(table, np.uint32), len(table)
+        worker.noise.fresh, worker.noise.count = fresh, negative
+        worker.noise.lags = <uint32_t*>self.hold(lags, np.uint32)
+        worker.noise.mask = (1 << int(lags.max()).bit_length()) - 1
+        worker.noise.ring = <float**>self.allocate((worker.noise.mask + 1) * sizeof(float*))
+        return 0
+
+    def train(self, const int32_t[::1] ids, const int64_t[::1] ends, const uint32_t[:, ::1] entries,
+              double first_rate, double last_rate, uint64_t seed, Control control):
+        """Return the words trained, the predictions and yes-or-no decisions made, and the loss."""
+        cdef Text text = as_text(ids, ends, entries, seed)
+        cdef int thread
+        cdef int64_t trained = 0, predictions = 0, decisions = 0
+        cdef double loss = 0
+        for thread in prange(self.threads, nogil=True, num_threads=self.threads):
+            trained += self.train_spans(thread, &text, first_rate, last_rate, control)
+            predictions += self.workers[thread].predictions
+            decisions += self.workers[thread].decisions
+            loss += take_loss(&self.workers[thread].loss)
+        return trained, predictions, decisions, loss
+
+    cdef int64_t train_spans(self, int thread, const Text* text, double first_rate,
+                             double last_rate, Control control) noexcept nogil:
+        cdef Worker* worker = self.workers[thread]
+        cdef int64_t start, trained = 0
+        cdef uint64_t _
+        worker.predictions = worker.decisions = 0
+        self.merge_copies(worker, 0)
+        if worker.noise.count:
+            worker.noise.seed, worker.noise.drawn = random_at(text.seed + 1, thread), 0
+            for _ in range(worker.noise.mask + 1):
+                draw(&worker.noise, &worker.targets)
+        while not control.stopping.load():
+            start = control.claimed.fetch_add(self.span_size)
+            if start >= text.size:
+                break
+            worker.rate = first_rate + (last_rate - first_rate) * start / text.size
+            worker.seed = random_at(text.seed + 2, start)
+            trained += run_span(worker, text, start, min(start + self.span_size, text.size), control)
+            self.merge_copies(worker, MERGE_USES)
+        self.merge_copies(worker, 0)
+        return trained
+
+    cdef void merge_copies(self, Worker* worker, uint32_t least_uses) noexcept nogil:
+        cdef float share = min(1.0, SHARE / self.threads)
+        merge(&worker.words, worker.plan.kernels, least_uses, share)
+        merge(&worker.targets, worker.plan.kernels, least_uses, share)
+        merge(&worker.nodes, worker.plan.kernels, least_uses, share)
+
+    def losses(self, const int32_t[::1] ids, const int64_t[::1] ends,
+               const uint32_t[:, ::1] entries, Control control):
+        """Each sentence's loss. The engine must have no negatives and no copied rows."""
+        cdef Text text = as_text(ids, ends, entries, 0)
+        result = np.zeros(text.sentences)
+        cdef double[::1] out = result
+        cdef int thread
+        for thread in prange(self.threads, nogil=True, num_threads=self.threads):
+            self.score_sentences(self.workers[thread], &text, &out[0], control)
+        return result
+
+    cdef void score_sentences(self, Worker* worker, const Text* text, double* out,
+                              Control control) noexcept nogil:
+        cdef int64_t start, end, sentence = control.claimed.fetch_add(1)
+        worker.rate = 0
+        while sentence < text.sentences and not control.stopping.load():
+            start, end = text.ends[sentence - 1] if sentence else 0, text.ends[sentence]
+            while start < end:
+                run_span(worker, text, start, min(start + self.span_size, end), control)
+                start += self.span_size
+            out[sentence] = take_loss(&worker.loss)
+            sentence = control.claimed.fetch_add(1)
+
+
+@cython.boundscheck(True)
+cdef Text as_text(const int32_t[::1] ids, const int64_t[::1] ends, const uint32_t[:, ::1] entries,
+                  uint64_t seed) except *:
+    if ends[ends.shape[0] - 1] != ids.shape[0]:
+        raise ValueError("the last sentence must end with the text")
+    return Text(&ids[0], ids.shape[0], &ends[0], ends.shape[0], <Entry*>&entries[0, 0], seed)
+
+
+cdef int64_t run_span(Worker* worker, const Text* text, int64_t start, int64_t stop,
+                      Control control) noexcept nogil:
+    """Take a step at each word of text[start:stop] that survives, and return how many do."""
+    cdef Py_ssize_t sentence, centre, left = 0, right
+    gather(&worker.span, text, start, stop, worker.plan.window)
+    find_rows(worker)
+    for sentence in range(worker.span.sentences):
+        right = worker.span.ends[sentence]
+        for centre in range(max(left, worker.span.first), min(right, worker.span.last)):
+            if control.stopping.load():
+                return centre - worker.span.first
+            train_position(worker, centre, left, right)
+        left = right
+    return worker.span.last - worker.span.first

@@ -1,0 +1,32 @@
+cdef extern from "kernels.h" nogil:
+    enum:
+        FS_INPUTS
+        FS_OUTPUTS
+        FS_SIGNS
+
+    ctypedef struct fs_outputs:
+        float* rows[6]
+        float signs[8]
+
+    ctypedef struct fs_loss:
+        pass
+
+    ctypedef struct fs_kernels:
+        const char* name
+        void (*update)(float** inputs, float** gradients, int count, const fs_outputs* outputs,
+                       Py_ssize_t dim, float rate, fs_loss* loss) noexcept nogil
+        void (*pool)(float* sum, float** rows, Py_ssize_t count, float scale,
+                     Py_ssize_t dim) noexcept nogil
+        void (*spread)(float* gradient, float** rows, const float* gains, Py_ssize_t count,
+                       float scale, Py_ssize_t dim) noexcept nogil
+        void (*merge)(float* shared, float* copy, float* base, float scale,
+                      Py_ssize_t dim) noexcept nogil
+        void (*cosines)(float* out, const float* matrix, Py_ssize_t count, const float* query,
+                        Py_ssize_t dim) noexcept nogil
+
+    void fs_prefetch(const float* row, Py_ssize_t dim)
+
+
+cdef const fs_kernels* active_kernels() noexcept nogil
+cdef double take_loss(fs_loss* loss) noexcept nogil
+cdef void reset_loss(fs_loss* loss) noexcept nogil

@@ -1,0 +1,108 @@
+"""Chooses the SIMD kernels at import, and lets Python call each of them on arrays."""
+
+cimport cython
+from libc.stdint cimport int64_t
+
+import numpy as np
+
+
+cdef extern from "kernels.h" nogil:
+    const fs_kernels* fs_supported(int rank)
+    void fs_loss_reset(fs_loss* loss)
+    double fs_loss_total(fs_loss* loss)
+
+
+cdef const fs_kernels* chosen = fs_supported(0)
+
+
+cdef const fs_kernels* active_kernels() noexcept nogil:
+    return chosen
+
+
+cdef void reset_loss(fs_loss* loss) noexcept nogil:
+    fs_loss_reset(loss)
+
+
+cdef double take_loss(fs_loss* loss) noexcept nogil:
+    cdef double total = fs_loss_total(loss)
+    fs_loss_reset(loss)
+    return total
+
+
+def supported():
+    """The names of the kernels that this CPU can run, fastest first."""
+    names = []
+    while fs_supported(len(names)) != NULL:
+        names.append(fs_supported(len(names)).name.decode())
+    return names
+
+
+def active():
+    return chosen.name.decode()
+
+
+def use(name):
+    global chosen
+    if name not in supported():
+        raise ValueError(f"this CPU has no {name!r} kernel; it can run {', '.join(supported())}")
+    chosen = fs_supported(supported().index(name))
+
+
+def cosines(const float[:, ::1] matrix, const float[::1] query):
+    """Each row's cosine with a query of length 1."""
+    if matrix.shape[1] != query.shape[0]:
+        raise ValueError(f"the query has {query.shape[0]} dimensions, not {matrix.shape[1]}")
+    scores = np.zeros(matrix.shape[0], np.float32)
+    cdef float[::1] out = scores
+    if matrix.shape[0] and matrix.shape[1]:
+        with nogil:
+            chosen.cosines(&out[0], &matrix[0, 0], matrix.shape[0], &query[0], query.shape[0])
+    return scores
+
+
+# The engine calls the kernels below directly. These entry points serve tests and benchmarks.
+
+@cython.boundscheck(True)
+cdef size_t[::1] addresses(float[:, ::1] matrix, const int64_t[::1] rows):
+    return np.array([<size_t>&matrix[rows[i], 0] for i in range(rows.shape[0])], np.uintp)
+
+
+def update(float[:, ::1] matrix, inputs, gradients, outputs, signs, float rate, int repeats=1):
+    """Apply the block update to the numbered rows of one matrix, and return the loss."""
+    if not (0 < len(inputs) == len(gradients) <= FS_INPUTS and len(outputs) == FS_OUTPUTS):
+        raise ValueError("not the shape of a block")
+    cdef size_t[::1] x = addresses(matrix, inputs), y = addresses(matrix, outputs)
+    cdef size_t[::1] steps = x if gradients is inputs else addresses(matrix, gradients)
+    cdef fs_outputs block
+    cdef fs_loss loss
+    block.signs = [*signs, 0, 0]
+    for j in range(FS_OUTPUTS):
+        block.rows[j] = <float*>y[j]
+    reset_loss(&loss)
+    for _ in range(repeats):
+        chosen.update(<float**>&x[0], <float**>&steps[0], x.shape[0], &block, matrix.shape[1],
+                      rate, &loss)
+    return take_loss(&loss)
+
+
+@cython.boundscheck(True)
+def pool(float[:, ::1] matrix, Py_ssize_t total, rows, float scale, int repeats=1):
+    cdef size_t[::1] x = addresses(matrix, rows)
+    for _ in range(repeats):
+        chosen.pool(&matrix[total, 0], <float**>&x[0], x.shape[0], scale, matrix.shape[1])
+
+
+@cython.boundscheck(True)
+def spread(float[:, ::1] matrix, Py_ssize_t gradient, rows, const float[::1] gains, float scale,
+           int repeats=1):
+    cdef size_t[::1] x = addresses(matrix, rows)
+    if gains.shape[0] != x.shape[0]:
+        raise ValueError("each row needs a gain")
+    for _ in range(repeats):
+        chosen.spread(&matrix[gradient, 0], <float**>&x[0], &gains[0], x.shape[0], scale,
+                      matrix.shape[1])
+
+
+@cython.boundscheck(True)
+def merge(float[:, ::1] matrix, Py_ssize_t shared, Py_ssize_t copy, Py_ssize_t base, float scale):
+    chosen.merge(&matrix[shared, 0], &matrix[copy, 0], &matrix[base, 0], scale, matrix.shape[1])

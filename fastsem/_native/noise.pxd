@@ -1,0 +1,49 @@
+"""Negative samples, from a ring of recent draws.
+
+Each draw serves a few predictions some way apart, and stays in the cache between them. Every
+prediction still gets its full number of independent negatives from the right distribution.
+"""
+
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+
+from fastsem._native.hashing cimport below, random_at
+from fastsem._native.kernels cimport fs_prefetch
+from fastsem._native.replica cimport Replica, use
+
+
+cdef struct Alias:
+    uint32_t threshold
+    uint32_t other
+
+
+cdef struct Noise:
+    const Alias* table
+    uint32_t table_size
+    uint64_t seed
+    uint64_t drawn
+    int fresh             # draws for each prediction
+    int count             # negatives for each prediction
+    const uint32_t* lags  # how many draws ago each negative was drawn
+    float** ring
+    uint64_t mask
+
+
+cdef inline void draw(Noise* self, Replica* weights) noexcept nogil:
+    cdef uint64_t bits = random_at(self.seed, self.drawn)
+    cdef uint32_t word = below(bits >> 32, self.table_size)
+    cdef Alias alias = self.table[word]
+    word ^= (word ^ alias.other) & -<uint32_t>(<uint32_t>bits >= alias.threshold)
+    self.drawn += 1
+    self.ring[self.drawn & self.mask] = use(weights, word)
+
+
+cdef inline void advance(Noise* self, Replica* weights) noexcept nogil:
+    """Move on to the next prediction's negatives."""
+    cdef int _
+    for _ in range(self.fresh):
+        fs_prefetch(self.ring[(self.drawn - self.fresh + 1) & self.mask], weights.dim)
+        draw(self, weights)
+
+
+cdef inline float* negative(const Noise* self, int which) noexcept nogil:
+    return self.ring[(self.drawn - self.lags[which]) & self.mask]

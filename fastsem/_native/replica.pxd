@@ -1,0 +1,57 @@
+"""A thread's view of a weight matrix: private copies of the busiest rows, and the rest in place.
+
+Threads update shared rows without locks. That is cheap for a rare word, but a frequent word's row
+would move between cores at every step. Each thread therefore works on its own copy of those rows,
+and now and then adds what it has learned to the shared one.
+"""
+
+from libc.stdint cimport int32_t, uint16_t, uint32_t
+
+from fastsem._native.kernels cimport fs_kernels, fs_prefetch
+
+
+cdef struct Replica:
+    float* shared
+    Py_ssize_t dim
+    const uint16_t* slots  # by row; 0 where the row has no copy
+    const int32_t* rows    # by slot
+    int slot_count         # slot 0 included
+    float* copies          # by slot, `stride` floats apart
+    float* bases           # each copy as it was after its last merge
+    Py_ssize_t stride
+    uint32_t* uses         # by slot, since its last merge
+    int32_t* due           # room for a list of slots
+
+
+cdef enum:
+    MERGE_AHEAD = 8  # rows that a merge prefetches
+
+
+cdef inline float* locate(const Replica* self, int32_t row) noexcept nogil:
+    cdef size_t slot = self.slots[row]
+    cdef size_t copy = <size_t>(self.copies + slot * self.stride)
+    cdef size_t original = <size_t>(self.shared + row * self.dim)
+    # Arithmetic, not a branch: the outcome is as good as random.
+    return <float*>(copy ^ ((copy ^ original) & -<size_t>(slot == 0)))
+
+
+cdef inline float* use(Replica* self, int32_t row) noexcept nogil:
+    self.uses[self.slots[row]] += 1
+    return locate(self, row)
+
+
+cdef inline void merge(Replica* self, const fs_kernels* kernels, uint32_t least_uses,
+                       float share) noexcept nogil:
+    """Exchange news with the shared matrix, for the copies used at least so many times."""
+    cdef int slot, at, count = 0
+    for slot in range(1, self.slot_count):
+        self.due[count] = slot
+        count += self.uses[slot] >= least_uses
+    for at in range(count):
+        slot = self.due[min(at + MERGE_AHEAD, count - 1)]
+        fs_prefetch(self.shared + self.rows[slot] * self.dim, self.dim)
+        fs_prefetch(self.bases + slot * self.stride, self.dim)
+        slot = self.due[at]
+        kernels.merge(self.shared + self.rows[slot] * self.dim, self.copies + slot * self.stride,
+                      self.bases + slot * self.stride, share, self.dim)
+        self.uses[slot] = 0

@@ -1,0 +1,82 @@
+"""A stretch of the corpus, reduced to the words that will be trained on.
+
+Spans are cut by token position, whatever the sentences, so that threads share one endless line as
+evenly as many short ones. A span also reads the context beyond its borders.
+"""
+
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libcpp.algorithm cimport upper_bound
+
+from fastsem._native.hashing cimport random_at
+
+
+cdef struct Entry:
+    uint32_t word
+    uint32_t keep  # the chance of surviving subsampling, out of 2^32 - 1; 0 for an unknown token
+
+
+cdef struct Text:
+    const int32_t* ids
+    int64_t size
+    const int64_t* ends  # of sentences; the last is `size`
+    int64_t sentences
+    const Entry* entries  # by id
+    uint64_t seed
+
+
+cdef struct Span:
+    int32_t* words
+    Py_ssize_t size
+    Py_ssize_t first, last  # words[first:last] are the span's own; the rest are only context
+    int32_t* ends           # of its sentences, in `words`
+    Py_ssize_t sentences
+
+
+cdef inline bint survives(const Text* text, int64_t at) noexcept nogil:
+    # A function of the position alone: neighbouring spans must agree on their shared context.
+    cdef uint64_t draw = (random_at(text.seed, at) >> 32) * 0xFFFFFFFFULL >> 32
+    return draw < text.entries[text.ids[at]].keep
+
+
+cdef inline Py_ssize_t append(const Text* text, int64_t start, int64_t stop, int32_t* words,
+                              Py_ssize_t size) noexcept nogil:
+    cdef int64_t at
+    for at in range(start, stop):
+        words[size] = text.entries[text.ids[at]].word
+        size += survives(text, at)
+    return size
+
+
+cdef inline void gather(Span* span, const Text* text, int64_t start, int64_t stop,
+                        Py_ssize_t window) noexcept nogil:
+    cdef const int64_t* end = upper_bound(text.ends, text.ends + text.sentences, start)
+    cdef int64_t at = start, sentence_start = (end - 1)[0] if end > text.ends else 0
+    cdef Py_ssize_t size = 0
+    span.first = span.last = span.size = span.sentences = 0
+    # Leaving early keeps a long run of dropped tokens from being searched once for every span.
+    while at < stop and not survives(text, at):
+        at += 1
+    if at == stop:
+        return
+
+    at = start
+    while at > sentence_start and size < window:
+        at -= 1
+        size += survives(text, at)
+    span.first = size = append(text, at, start, span.words, 0)
+
+    at = start
+    while end[0] < stop:
+        if end[0] > at:
+            span.ends[span.sentences] = size = append(text, at, end[0], span.words, size)
+            span.sentences += 1
+            at = end[0]
+        end += 1
+    span.last = size = append(text, at, stop, span.words, size)
+
+    at = stop
+    while at < end[0] and size < span.last + window:
+        size = append(text, at, at + 1, span.words, size)
+        at += 1
+    span.ends[span.sentences] = span.size = size
+    span.sentences += 1

@@ -1,0 +1,43 @@
+"""What this build can do on this machine."""
+
+import functools
+import warnings
+
+from fastsem._checks import whole_number
+from fastsem._native import kernels
+from fastsem._native.control import openmp_threads
+
+#: Bytes of working data, such as token ids, kept in memory. Weights and mapped files are extra.
+DEFAULT_MEMORY_LIMIT = 1 << 30
+
+_NO_OPENMP = "fastsem was built without OpenMP, so it runs on one thread"
+
+
+@functools.cache
+def usable_cores() -> int:
+    """The cores left by CPU affinity, a container's quota and OMP_NUM_THREADS."""
+    import joblib  # slow to import, and not needed when the caller names a number
+
+    return max(1, min(int(joblib.cpu_count()), openmp_threads()))
+
+
+def resolve_workers(workers: int | None) -> int:
+    """The number of workers meant: None and -1 stand for all usable cores."""
+    if workers is None or workers == -1:
+        return usable_cores()
+    return whole_number("workers (or -1 for all cores)", workers, least=1)
+
+
+def thread_count(workers: int | None) -> int:
+    """The number of threads that will really run."""
+    if openmp_threads():
+        return resolve_workers(workers)
+    if workers is None or resolve_workers(workers) > 1 or workers == -1:
+        warnings.warn(_NO_OPENMP, RuntimeWarning, stacklevel=1)
+    return 1
+
+
+def show_config() -> None:
+    """Print the SIMD kernel and the number of threads in use."""
+    print(f"kernel:  {kernels.active()} (this CPU can run {', '.join(kernels.supported())})")
+    print(f"threads: {usable_cores()} ({'OpenMP' if openmp_threads() else _NO_OPENMP})")

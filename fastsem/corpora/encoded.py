@@ -1,0 +1,91 @@
+"""A corpus as token ids, read once and replayed at memory speed."""
+
+from collections.abc import Container, Iterator
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsem._checks import whole_number
+from fastsem._native.encoder import SentenceEncoder, TextEncoder
+from fastsem._progress import progress_bar
+from fastsem.config import DEFAULT_MEMORY_LIMIT, thread_count
+from fastsem.corpora.batch import Batch, Sentences, decode
+from fastsem.corpora.readers import TextFiles
+from fastsem.corpora.sources import CorpusFile, choose_corpus, iterates_as, sentence_batches
+from fastsem.corpora.spool import Spool
+
+_BATCH_TOKENS = 1 << 18
+
+
+class EncodedCorpus:
+    """A corpus that has been tokenised and counted, to pass to any number of models.
+
+    Give `sentences`, an iterable of token lists, or `corpus_file`: a path, a folder or a list of
+    paths, compressed or not, with a sentence on each line. Files are tokenised by `workers` threads.
+    A token takes 4 bytes and a sentence 8; past `memory_limit` they move to a temporary file.
+
+    Attributes:
+        tokens: The distinct tokens, in order of first sight.
+        counts: How often each of them occurs.
+        ids: The whole text, as positions in `tokens`.
+        ends: Where in `ids` each sentence ends.
+    """
+
+    def __init__(
+        self,
+        sentences: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        *,
+        workers: int | None = None,
+        memory_limit: int = DEFAULT_MEMORY_LIMIT,
+    ) -> None:
+        corpus = choose_corpus(sentences, corpus_file)
+        text, self.tokens, self.counts = encode(corpus, None, workers, memory_limit)
+        self.ids, self.ends = text
+
+    def __len__(self) -> int:
+        return len(self.ends)
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        return decode((batch, self.tokens) for batch in self._batches())
+
+    def __repr__(self) -> str:
+        return (
+            f"<EncodedCorpus: {len(self):,} sentences, {len(self.ids):,} tokens, "
+            f"{len(self.tokens):,} distinct>"
+        )
+
+    def _batches(self) -> Iterator[Batch]:
+        first = 0
+        for start in range(0, len(self.ids) + 1, _BATCH_TOKENS):
+            last = int(np.searchsorted(self.ends, start + _BATCH_TOKENS, side="right"))
+            yield Batch(self.ids[start : start + _BATCH_TOKENS], self.ends[first:last] - start)
+            first = last
+
+
+def encode(
+    corpus: Sentences, vocabulary: Container[Any] | None, workers: int | None, memory_limit: int
+) -> tuple[Batch, list[Any], NDArray[np.int64]]:
+    """A whole corpus as one batch, with its tokens and their counts.
+
+    Given a `vocabulary`, all tokens outside it become one placeholder.
+    """
+    memory_limit = whole_number("memory_limit", memory_limit, least=0)
+    encoder: TextEncoder | SentenceEncoder
+    if iterates_as(corpus, TextFiles):
+        encoder = TextEncoder(vocabulary)
+        batches = cast(TextFiles, corpus).batches(encoder, thread_count(workers))
+    else:
+        encoder = SentenceEncoder(vocabulary)
+        batches = sentence_batches(corpus, encoder, _BATCH_TOKENS)
+    ids, ends = Spool(np.int32), Spool(np.int64)
+    with progress_bar("Reading", "tokens") as show:
+        for batch in batches:
+            ends.append(batch.ends + ids.size)
+            ids.append(batch.ids)
+            if ids.bytes_in_memory + ends.bytes_in_memory > memory_limit:
+                ids.spill()
+                ends.spill()
+            show(ids.size)
+    return Batch(ids.finish(), ends.finish()), encoder.tokens, encoder.counts

@@ -1,0 +1,214 @@
+"""The second half of a word-vector model's life: training it."""
+
+import logging
+import time
+from collections.abc import Iterable, Sized
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsem._checks import real_number, whole_number
+from fastsem._progress import progress_bar
+from fastsem.config import thread_count
+from fastsem.corpora.batch import Sentences
+from fastsem.corpora.sources import CorpusFile, choose_corpus
+from fastsem.models._vocabulary import VocabularyBuilder
+from fastsem.models.callbacks import CallbackAny2Vec
+from fastsem.training.epochs import Schedule, Tally, train_epoch
+from fastsem.training.feed import Feed
+from fastsem.training.network import Network
+from fastsem.training.vocabulary import keep_chances, noise_shares
+
+logger = logging.getLogger("fastsem.models.word2vec")
+
+
+class Trainable(VocabularyBuilder):
+    alpha: float
+    min_alpha: float
+    epochs: int
+    window: int
+    shrink_windows: bool
+    sg: int
+    cbow_mean: int
+    batch_words: int
+    compute_loss: bool
+    random: np.random.RandomState
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._check_settings()
+        if self.hs and self.negative:
+            logger.warning(
+                "Both hierarchical softmax and negative sampling are activated; "
+                "set negative=0 to train with hierarchical softmax alone"
+            )
+        self.train_count = 0
+        self.total_train_time = self.running_training_loss = 0.0
+        self.min_alpha_yet_reached = float(self.alpha)
+        #: The mean loss of a prediction, for each epoch that the model has been trained.
+        self.loss_history: list[float] = []
+
+    def train(
+        self,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        word_count: int = 0,
+        queue_factor: int = 2,
+        report_delay: float = 1.0,
+        compute_loss: bool = False,
+        callbacks: Iterable[CallbackAny2Vec] = (),
+    ) -> tuple[int, int]:
+        """Train, and return the numbers of words trained on and of tokens read.
+
+        Args:
+            total_examples: The sentences in the corpus. This or `total_words`, its tokens, paces
+                the learning rate; `corpus_count` and `corpus_total_words` hold those last counted.
+            epochs: Passes over the corpus. Required.
+            start_alpha: The first learning rate of this call, instead of `alpha`.
+            end_alpha: Its last, instead of `min_alpha`.
+            word_count: Tokens already trained on: the rate starts that far along its way.
+            queue_factor: Tunes gensim's job queue, and changes no result.
+            report_delay: The least number of seconds between updates of the progress bar.
+            compute_loss: Keep the sum that `get_latest_training_loss` returns.
+            callbacks: Hooks for this call.
+        """
+        corpus = choose_corpus(corpus_iterable, corpus_file)
+        self._require_vocabulary()
+        self._check_settings()
+        schedule = self._schedule(
+            total_examples, total_words, epochs, start_alpha, end_alpha, word_count
+        )
+        started, callbacks = time.perf_counter(), list(callbacks)
+        self.epochs, self.running_training_loss = schedule.epochs, 0.0
+        for callback in callbacks:
+            callback.on_train_begin(self)
+
+        given = corpus_file if corpus_iterable is None else corpus_iterable
+        corpus = self._replayable(corpus, given)
+        feed = Feed(corpus, self.wv.key_to_index, self.workers, self.memory_limit)
+        if feed.text:
+            schedule.cover(len(feed.text.ends), len(feed.text.ids))
+        trained = tokens = 0
+        with progress_bar("Training", "epochs", schedule.epochs, report_delay) as show:
+            for epoch in range(schedule.epochs):
+                for callback in callbacks:
+                    callback.on_epoch_begin(self)
+                threads = thread_count(self.workers)
+                tally = train_epoch(
+                    self._network(), feed, schedule, epoch, threads, self.random, show
+                )
+                if not tally.sentences and not (isinstance(given, Sized) and len(given) == 0):
+                    self._spent = None
+                    raise ValueError(
+                        f"the corpus gave no sentences in epoch {epoch + 1}: it is empty, "
+                        "or an iterator that has been used up"
+                    )
+                trained, tokens = trained + tally.trained, tokens + tally.tokens
+                self._record(tally, schedule.rate(epoch + 1), compute_loss or self.compute_loss)
+                for callback in callbacks:
+                    callback.on_epoch_end(self)
+
+        if self._spent and self._spent[0] is given:
+            self._spent = None
+        self.train_count += 1
+        self.total_train_time += time.perf_counter() - started
+        for callback in callbacks:
+            callback.on_train_end(self)
+        return trained, tokens
+
+    def get_latest_training_loss(self) -> float:
+        """The loss summed over the latest call of `train` so far, if `compute_loss` was set."""
+        return self.running_training_loss
+
+    def _check_settings(self) -> None:
+        real_number("alpha", self.alpha, least=0)
+        real_number("min_alpha", self.min_alpha, least=0)
+        real_number("min_count", self.min_count)
+        real_number("sample", self.sample, least=0)
+        real_number("ns_exponent", self.ns_exponent)
+        whole_number("epochs", self.epochs, least=1)
+        whole_number("window", self.window, least=1)
+        whole_number("batch_words", self.batch_words, least=1)
+        if not whole_number("negative", self.negative, least=0) and not self.hs:
+            raise ValueError("with hs=0 and negative=0 there is nothing to train: set one of them")
+
+    def _schedule(
+        self,
+        total_examples: int | None,
+        total_words: int | None,
+        epochs: int | None,
+        start_alpha: float | None,
+        end_alpha: float | None,
+        word_count: int,
+    ) -> Schedule:
+        if total_examples is None and total_words is None:
+            raise ValueError("pass total_examples or total_words, such as model.corpus_count")
+        if epochs is None:
+            raise ValueError("pass epochs, such as model.epochs")
+        schedule = Schedule(
+            real_number("start_alpha", self.alpha if start_alpha is None else start_alpha, 0),
+            real_number("end_alpha", self.min_alpha if end_alpha is None else end_alpha, 0),
+            whole_number("epochs", epochs, least=1),
+            real_number("the corpus's total", total_words or total_examples or 0, least=0),
+            counts_sentences=not total_words,
+            head_start=word_count / max(total_words or self.corpus_total_words, 1),
+        )
+        if schedule.start_rate > self.min_alpha_yet_reached:
+            logger.warning("Effective 'alpha' higher than previous training cycles")
+        return schedule
+
+    def _network(self, scoring: bool = False) -> Network:
+        """The model as it is now: users may have changed or replaced any of its arrays."""
+        counts = self._counts()
+        samples = self.sample and not scoring
+        outputs: dict[str, Any] = {}
+        if self.hs:
+            outputs.update(tree=self._tree, node_vectors=self._weights(self, "syn1", scoring))
+        if self.negative and not scoring:
+            outputs.update(
+                negative=int(self.negative),
+                noise=noise_shares(counts, self.ns_exponent),
+                target_vectors=self._weights(self, "syn1neg", scoring),
+            )
+        return Network(
+            vectors=self._weights(self.wv, "vectors", scoring),
+            locks=np.array(self.wv.vectors_lockf, np.float32, ndmin=1),
+            counts=counts,
+            keep=self.wv.expandos["sample_int"] if samples else keep_chances(counts, 0),
+            window=int(self.window),
+            shrink_windows=bool(self.shrink_windows) and not scoring,
+            pooled=not self.sg,
+            average=bool(self.cbow_mean),
+            span_size=int(self.batch_words),
+            **outputs,
+        )
+
+    def _weights(self, owner: object, name: str, read_only: bool) -> NDArray[np.float32]:
+        """An array that the engine can use. For training, a converted one replaces the original."""
+        if not hasattr(owner, name):
+            raise RuntimeError(f"the model has no {name}: call build_vocab after changing its loss")
+        flags: Any = "CA" if read_only else "CAW"
+        weights: NDArray[np.float32] = np.require(getattr(owner, name), np.float32, flags)
+        shape = len(self.wv), self.layer1_size
+        if weights.shape != shape:
+            raise ValueError(f"{name} must have the shape {shape}, not {weights.shape}")
+        if not read_only:
+            setattr(owner, name, weights)
+        return weights
+
+    def _record(self, tally: Tally, rate: float, sum_loss: bool) -> None:
+        self.loss_history.append(tally.loss / max(tally.predictions, 1))
+        self.running_training_loss += tally.loss if sum_loss else 0
+        self.min_alpha_yet_reached = min(self.min_alpha_yet_reached, rate)
+        logger.info(
+            "trained on %d of %d tokens; mean loss %.4f",
+            *(tally.trained, tally.tokens, self.loss_history[-1]),
+        )
+        if tally.tokens and not tally.predictions:
+            logger.warning("nothing was learned: no sentence has two words of the vocabulary")

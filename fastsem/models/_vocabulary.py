@@ -1,0 +1,242 @@
+"""The first half of a word-vector model's life: counting a corpus and making room for its words."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsem._checks import real_number, whole_number
+from fastsem.corpora.batch import Sentences
+from fastsem.corpora.encoded import EncodedCorpus
+from fastsem.corpora.sources import CorpusFile, choose_corpus, is_one_shot, iterates_as
+from fastsem.models.keyedvectors import KeyedVectors
+from fastsem.training import vocabulary
+from fastsem.training.huffman import Tree, build_tree, extend_tree
+from fastsem.training.vocabulary import TrimRule
+
+logger = logging.getLogger("fastsem.models.word2vec")
+
+
+class VocabularyBuilder:
+    wv: KeyedVectors
+    vector_size: int
+    layer1_size: int
+    min_count: int
+    max_vocab_size: int | None
+    max_final_vocab: int | None
+    sample: float
+    sorted_vocab: int
+    null_word: int
+    hs: int
+    negative: int
+    ns_exponent: float
+    seed: int | None
+    workers: int
+    memory_limit: int
+    syn1: NDArray[np.float32]
+    syn1neg: NDArray[np.float32]
+
+    def __init__(self) -> None:
+        self.raw_vocab: dict[Any, int] = {}
+        self.corpus_count = self.corpus_total_words = 0
+        self._tree: Tree | None = None
+        # A corpus that can be read only once, and its encoding, until `train` has used it.
+        self._spent: tuple[object, EncodedCorpus] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_spent": None}
+
+    def build_vocab(
+        self,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        update: bool = False,
+        progress_per: int = 10000,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        **kwargs: Any,
+    ) -> None:
+        """Count a corpus, choose the words and give them starting weights.
+
+        With `update`, known words keep their weights and new ones join them. Other keywords go to
+        `prepare_vocab`. `progress_per` paces gensim's log, and has no part here.
+        """
+        self._require_vocabulary(update)
+        self.corpus_total_words, self.corpus_count = self.scan_vocab(
+            corpus_iterable, corpus_file, trim_rule=trim_rule
+        )
+        self.prepare_vocab(update, keep_raw_vocab, trim_rule, **kwargs)
+        if not kwargs.get("dry_run"):
+            self.prepare_weights(update)
+
+    def build_vocab_from_freq(
+        self,
+        word_freq: Mapping[Any, int],
+        keep_raw_vocab: bool = False,
+        corpus_count: int | None = None,
+        trim_rule: TrimRule | None = None,
+        update: bool = False,
+    ) -> None:
+        """Like `build_vocab`, from counts that you already have."""
+        self.raw_vocab, self.corpus_count = dict(word_freq), corpus_count or 0
+        self.prepare_vocab(update, keep_raw_vocab, trim_rule)
+        self.prepare_weights(update)
+
+    def scan_vocab(
+        self,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        progress_per: int = 10000,
+        workers: int | None = None,
+        trim_rule: TrimRule | None = None,
+    ) -> tuple[int, int]:
+        """Count tokens into `raw_vocab`, and return the numbers of tokens and sentences."""
+        corpus = choose_corpus(corpus_iterable, corpus_file)
+        given = corpus_file if corpus_iterable is None else corpus_iterable
+        corpus = self._replayable(corpus, given, workers)
+        if self.max_vocab_size:
+            self.raw_vocab, tokens, sentences = vocabulary.count_within(
+                corpus, self.max_vocab_size, trim_rule
+            )
+            return tokens, sentences
+        encoded = self._encoded(corpus, workers)
+        self.raw_vocab = dict(zip(encoded.tokens, encoded.counts.tolist(), strict=True))
+        return len(encoded.ids), len(encoded)
+
+    def prepare_vocab(
+        self,
+        update: bool = False,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        min_count: int | None = None,
+        sample: float | None = None,
+        dry_run: bool = False,
+    ) -> dict[str, int]:
+        """Choose words from `raw_vocab`, and report on them. A `dry_run` only reports."""
+        self._require_vocabulary(update)
+        sample = real_number("sample", self.sample if sample is None else sample, least=0)
+        min_count = self.min_count if min_count is None else min_count
+        if self.max_final_vocab is not None:
+            most = whole_number("max_final_vocab", self.max_final_vocab, least=0)
+            min_count = max(min_count, vocabulary.count_to_fit(self.raw_vocab, most))
+        chosen = vocabulary.select(self.raw_vocab, min_count, trim_rule)
+        keys, counts = self._merged(chosen) if update else self._ordered(chosen)
+        keep = vocabulary.keep_chances(counts, sample)
+        report = {
+            "drop_unique": len(self.raw_vocab) - len(chosen),
+            "retain_total": sum(chosen.values()),
+            "downsample_unique": int((keep < vocabulary.ALWAYS_KEEP).sum()),
+            "downsample_total": int((counts * (keep / vocabulary.ALWAYS_KEEP)).sum()),
+            "num_retained_words": len(chosen),
+        }
+        logger.info("keeping %d of %d distinct tokens", len(chosen), len(self.raw_vocab))
+        if dry_run:
+            return report
+
+        self.effective_min_count = min_count
+        self.wv.index_to_key = keys
+        self.wv.key_to_index = {key: index for index, key in enumerate(keys)}
+        self.wv.expandos = self.wv.expandos if update else {}
+        self.wv.expandos.update(count=counts, sample_int=keep)
+        if self.hs and keys:
+            self._set_tree(
+                extend_tree(self._tree, counts) if update and self._tree else build_tree(counts)
+            )
+        if not keep_raw_vocab:
+            self.raw_vocab = {}
+        return report
+
+    def prepare_weights(self, update: bool = False) -> None:
+        """Give every word random input weights and zero output weights; with `update`, new words."""
+        if not update:
+            self.wv.vectors = np.empty((0, self.vector_size), np.float32)
+        known = len(self.wv.vectors)
+        self.wv.resize_vectors(seed=self.seed)
+        if update and len(self.wv.vectors_lockf) == known > 1:
+            # Locks repeat along the vocabulary, so new words would inherit the first words' locks.
+            added = np.ones(len(self.wv) - known, np.float32)
+            self.wv.vectors_lockf = np.concatenate([self.wv.vectors_lockf, added])
+        for name, wanted in ("syn1", self.hs), ("syn1neg", self.negative):
+            if wanted:
+                weights = np.zeros((len(self.wv), self.layer1_size), np.float32)
+                if update and hasattr(self, name):
+                    weights[: len(getattr(self, name))] = getattr(self, name)
+                setattr(self, name, weights)
+
+    def reset_from(self, other_model: "VocabularyBuilder") -> None:
+        """Take a copy of another model's vocabulary, with fresh weights."""
+        self.wv.index_to_key = list(other_model.wv.index_to_key)
+        self.wv.key_to_index = dict(other_model.wv.key_to_index)
+        self.wv.expandos = {name: array.copy() for name, array in other_model.wv.expandos.items()}
+        self.corpus_count = other_model.corpus_count
+        self.corpus_total_words = other_model.corpus_total_words
+        if self.hs:
+            self._set_tree(build_tree(self._counts()))
+        self.prepare_weights()
+
+    def estimate_memory(
+        self, vocab_size: int | None = None, report: dict[str, int] | None = None
+    ) -> dict[str, int]:
+        """The bytes that each part of the model needs, and their total."""
+        words = vocab_size or len(self.wv)
+        report = {} if report is None else report
+        report["vocab"] = words * (700 if self.hs else 500)  # gensim's allowance; an upper bound
+        report["vectors"] = words * self.vector_size * 4
+        for name, wanted in ("syn1", self.hs), ("syn1neg", self.negative):
+            if wanted:
+                report[name] = words * self.layer1_size * 4
+        report["total"] = sum(size for name, size in report.items() if name != "total")
+        return report
+
+    @property
+    def cum_table(self) -> NDArray[np.uint32] | None:
+        """The cumulative distribution of negatives, out of 2^31 - 1. It follows the word counts."""
+        if not (self.negative and len(self.wv)):
+            return None
+        shares = vocabulary.noise_shares(self._counts(), self.ns_exponent)
+        return np.round(np.cumsum(shares) * (2**31 - 1)).astype(np.uint32)
+
+    def _counts(self) -> NDArray[np.int64]:
+        return np.asarray(self.wv.expandos["count"], np.int64)
+
+    def _require_vocabulary(self, needed: bool = True) -> None:
+        if needed and not len(self.wv):
+            raise RuntimeError(
+                "the model has no vocabulary: call build_vocab first (without update=True), "
+                f"on a corpus with words that occur at least min_count={self.min_count} times"
+            )
+
+    def _ordered(self, chosen: dict[Any, int]) -> tuple[list[Any], NDArray[np.int64]]:
+        keys = vocabulary.by_descending_count(chosen) if self.sorted_vocab else list(chosen)
+        if self.null_word and "\0" not in chosen:
+            keys.append("\0")
+        return keys, np.array([chosen.get(key, 1) for key in keys], np.int64)
+
+    def _merged(self, chosen: dict[Any, int]) -> tuple[list[Any], NDArray[np.int64]]:
+        """Known words gain their new counts, however small, and new words follow them."""
+        keys = self.wv.index_to_key + [key for key in chosen if key not in self.wv.key_to_index]
+        counts = np.array([self.raw_vocab.get(key, 0) for key in keys], np.int64)
+        counts[: len(self.wv)] += self._counts()
+        return keys, counts
+
+    def _set_tree(self, tree: Tree) -> None:
+        self._tree = tree
+        for name, values in ("code", (tree.steps & 1).astype("u1")), ("point", tree.steps >> 1):
+            paths = tree._replace(steps=values).paths()
+            self.wv.expandos[name] = np.fromiter(paths, object, len(paths))
+
+    def _encoded(self, corpus: Sentences, workers: int | None = None) -> EncodedCorpus:
+        if isinstance(corpus, EncodedCorpus) and iterates_as(corpus, EncodedCorpus):
+            return corpus
+        workers = self.workers if workers is None else workers
+        return EncodedCorpus(corpus, workers=workers, memory_limit=self.memory_limit)
+
+    def _replayable(self, corpus: Sentences, given: object, workers: int | None = None) -> Sentences:
+        """The corpus itself, or its encoding if reading uses it up."""
+        if not is_one_shot(corpus):
+            return corpus
+        if self._spent is None or self._spent[0] is not given:
+            self._spent = given, self._encoded(corpus, workers)
+        return self._spent[1]

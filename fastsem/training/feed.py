@@ -1,0 +1,52 @@
+"""A corpus as the engine takes it, pass after pass."""
+
+from collections.abc import Iterator, Mapping
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsem._native.encoder import SentenceEncoder
+from fastsem.corpora.batch import Batch, Sentences
+from fastsem.corpora.encoded import EncodedCorpus, encode
+from fastsem.corpora.sources import is_fixed, iterates_as, sentence_batches
+
+_STREAMED_TOKENS = 1 << 21
+
+
+class Feed:
+    """Encodes a fixed corpus once, and a user's own re-iterable afresh on every pass."""
+
+    def __init__(
+        self, corpus: Sentences, key_to_index: Mapping[Any, int], workers: int, memory_limit: int
+    ) -> None:
+        self._corpus = corpus
+        self._key_to_index = key_to_index
+        self._words = np.empty(0, np.int64)
+        self._batch_tokens = max(min(_STREAMED_TOKENS, memory_limit // 32), 1 << 16)
+        #: The whole text, unless it is streamed.
+        self.text: Batch | None = None
+        if isinstance(corpus, EncodedCorpus) and iterates_as(corpus, EncodedCorpus):
+            self.text, self._tokens = Batch(corpus.ids, corpus.ends), corpus.tokens
+        elif is_fixed(corpus):
+            self.text, self._tokens, _ = encode(corpus, key_to_index, workers, memory_limit)
+        else:
+            self._encoder = SentenceEncoder(key_to_index)
+            self._tokens = self._encoder.tokens
+
+    def batches(self) -> Iterator[Batch]:
+        if self.text is not None:
+            return iter([self.text] if len(self.text.ends) else [])
+        return sentence_batches(self._corpus, self._encoder, self._batch_tokens)
+
+    def entries(self, keep: NDArray[np.uint32]) -> NDArray[np.uint32]:
+        """For each id met so far, its word and that word's chance of being kept."""
+        new = self._tokens[len(self._words) :]
+        found = np.fromiter(map(self._key_to_index.get, new, repeat(-1)), np.int64, len(new))
+        self._words = np.concatenate([self._words, found])
+        known = self._words >= 0
+        entries = np.zeros((len(known), 2), np.uint32)
+        entries[known, 0] = self._words[known]
+        entries[known, 1] = keep[self._words[known]]
+        return entries

@@ -1,0 +1,76 @@
+"""Which tokens become words, and how often each is trained on."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsem._native.encoder import as_list
+from fastsem.corpora.batch import Sentences
+from fastsem.utils import RULE_DISCARD, RULE_KEEP
+
+TrimRule = Callable[[Any, int, int], int | None]
+ALWAYS_KEEP = 2**32 - 1
+
+
+def select(counts: Mapping[Any, int], min_count: int, rule: TrimRule | None) -> dict[Any, int]:
+    """The tokens that reach `min_count`, unless the rule says otherwise."""
+    if rule is None:
+        return {token: count for token, count in counts.items() if count >= min_count}
+    return {
+        token: count
+        for token, count in counts.items()
+        if (verdict := rule(token, count, min_count)) == RULE_KEEP
+        or (verdict != RULE_DISCARD and count >= min_count)
+    }
+
+
+def count_within(
+    corpus: Sentences, most: int, rule: TrimRule | None
+) -> tuple[dict[Any, int], int, int]:
+    """Counts, tokens and sentences, pruning ever harder each time over `most` tokens are held."""
+    counts: Counter[Any] = Counter()
+    tokens = sentences = threshold = 0
+    for sentence in map(as_list, corpus):
+        counts.update(sentence)
+        tokens, sentences = tokens + len(sentence), sentences + 1
+        if len(counts) > most:
+            threshold += 1
+            counts = Counter(select(counts, threshold, rule))
+    return dict(counts), tokens, sentences
+
+
+def count_to_fit(counts: Mapping[Any, int], most: int) -> int:
+    """The lowest `min_count` that leaves at most so many words. Ties at the cut all go."""
+    return sorted(counts.values(), reverse=True)[most] + 1 if len(counts) > most else 0
+
+
+def by_descending_count(counts: Mapping[Any, int]) -> list[Any]:
+    """Among equals, the token seen later comes first, as in gensim."""
+    return sorted(counts, key=counts.__getitem__)[::-1]
+
+
+def keep_chances(counts: NDArray[np.int64], sample: float) -> NDArray[np.uint32]:
+    """Each word's chance of surviving subsampling, out of ALWAYS_KEEP."""
+    if not sample:
+        return np.full(len(counts), ALWAYS_KEEP, np.uint32)
+    # From 1 up, `sample` is the count at which subsampling starts.
+    threshold = sample * counts.sum() if sample < 1 else int(sample * (3 + math.sqrt(5)) / 2)
+    ratio = threshold / np.maximum(counts, 1)
+    chances: NDArray[np.float64] = np.minimum(np.sqrt(ratio) + ratio, 1)
+    return (chances * ALWAYS_KEEP).astype(np.uint32)
+
+
+def noise_shares(counts: NDArray[np.int64], exponent: float) -> NDArray[np.float64]:
+    """How often each word is drawn as a negative. A word that never occurs never is."""
+    seen = counts > 0
+    if not seen.any():
+        raise ValueError("negative sampling needs word counts, but they are all zero")
+    logs = exponent * np.log(counts[seen])
+    weights = np.zeros(len(counts))
+    weights[seen] = np.exp(logs - logs.max())
+    weights /= weights.sum()
+    return weights

@@ -1,0 +1,81 @@
+"""Builds the extensions. Metadata lives in pyproject.toml."""
+
+import os
+import sys
+import tempfile
+from glob import glob
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CompileError, LinkError
+
+CHECKED = os.environ.get("FASTSEM_BOUNDS_CHECKS") == "1"
+OPENMP_PROBE = "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }\n"
+
+
+class BuildExtensions(build_ext):
+    """Adds the flags that depend on the compiler. None depends on the building CPU."""
+
+    def build_extensions(self) -> None:
+        msvc = self.compiler.compiler_type == "msvc"
+        compile_flags, link_flags = self.openmp_flags(msvc)
+        for extension in self.extensions:
+            # The kernels are unrolled by hand: -O3 only makes them larger and slower to build.
+            extension.extra_compile_args += compile_flags + ([] if msvc else ["-O2", "-g0"])
+            extension.extra_link_args += link_flags
+            if extension.language == "c++":
+                extension.extra_compile_args.append("/std:c++17" if msvc else "-std=c++17")
+        self.parallel = self.parallel or True
+        super().build_extensions()
+
+    def openmp_flags(self, msvc: bool) -> tuple[list[str], list[str]]:
+        if os.environ.get("FASTSEM_OPENMP") != "0":
+            gnu = (["-fopenmp"], ["-fopenmp"])
+            apple = (["-Xpreprocessor", "-fopenmp"], ["-lomp"])
+            for flags in [(["/openmp"], [])] if msvc else [gnu, apple]:
+                if self.builds_probe(*flags):
+                    return flags
+        print("warning: building fastsem without OpenMP; it will use one thread", file=sys.stderr)
+        return [], []
+
+    def builds_probe(self, compile_flags: list[str], link_flags: list[str]) -> bool:
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "probe.c")
+            source.write_text(OPENMP_PROBE)
+            try:
+                objects = self.compiler.compile([str(source)], folder, extra_postargs=compile_flags)
+                self.compiler.link_executable(objects, "probe", folder, extra_postargs=link_flags)
+            except (CompileError, LinkError):
+                return False
+        return True
+
+
+def extension(source: str) -> Extension:
+    name = Path(source).stem
+    holds_kernels = name == "kernels"
+    return Extension(
+        f"fastsem._native.{name}",
+        [source, *(sorted(glob("csrc/*.c")) if holds_kernels else [])],
+        include_dirs=["csrc"],
+        depends=sorted(glob("csrc/*.h")),
+        language="c" if holds_kernels else "c++",
+    )
+
+
+setup(
+    cmdclass={"build_ext": BuildExtensions},
+    ext_modules=cythonize(
+        [extension(source) for source in sorted(glob("fastsem/_native/*.pyx"))],
+        build_dir="build/checked" if CHECKED else "build/cython",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+            "auto_pickle": False,
+        },
+    ),
+)
