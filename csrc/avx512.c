@@ -1,7 +1,6 @@
 #include "kernels.h"
 #ifdef FS_X86
 #include <immintrin.h>
-#include <math.h>
 
 #if defined(__clang__)
 #pragma clang attribute push(__attribute__((target("avx512f,avx2,fma"))), apply_to = function)

@@ -11,7 +11,6 @@
  *   load_signs           vector k of an endless repetition of FS_SIGNS floats
  *   TABLE, NAME          the symbol and the name of the table
  */
-#include <math.h>
 
 #define EACH(i, count) FS_UNROLL for (int i = 0; i < (count); i++)
 
@@ -72,29 +71,31 @@ FS_INLINE void dot_tile(vec *partial, float *const *inputs, int m, float *const 
 }
 
 /* errors[i * FS_SIGNS + j] = rate * (label j - sigmoid(input i . output j)). */
-FS_INLINE void find_errors(float *errors, float *const *inputs, int m, const fs_outputs *outputs,
-                           ptrdiff_t dim, float rate, fs_loss *loss) {
+FS_INLINE void find_errors(float *errors, const fs_block *block, int m, ptrdiff_t dim, float rate,
+                           fs_loss *loss) {
     vec partial[2 * FS_INPUTS + 2];
     EACH(tile, (m + TILE - 1) / TILE) {
         int first = tile * TILE, size = m - first < TILE ? m - first : TILE;
-        dot_tile(partial + 2 * first, inputs + first, size, outputs->rows, dim);
+        dot_tile(partial + 2 * first, block->inputs + first, size, block->outputs, dim);
     }
     partial[2 * m] = partial[2 * m + 1] = splat(0);
 
     const int vectors = (m * FS_SIGNS + LANES - 1) / LANES;
     vec product = load(loss->product, LANES), excess = load(loss->excess, LANES);
     EACH(k, vectors) {
-        vec sign = load_signs(outputs->signs, k, (k + 1) * LANES > m * FS_SIGNS);
+        vec sign = load_signs(block->signs, k, (k + 1) * LANES > m * FS_SIGNS);
         vec z = mul(sign, add_quads(partial + k * (LANES / 4)));
         vec odds = exp_negated(absolute(z));
-        vec step = mul(where_positive(z, odds, splat(1)), mul(sign, splat(rate)));
+        vec pull = where_positive(sub(splat(6), absolute(z)), mul(sign, splat(rate)), splat(0));
+        vec step = mul(where_positive(z, odds, splat(1)), pull);
         store(errors + k * LANES, divide(step, add(odds, splat(1))), LANES);
         product = mul_add(mul(odds, absolute(sign)), product, product);
         excess = mul_add(sub(absolute(z), z), splat(0.5f), excess); /* unlike max, keeps NaN */
     }
     store(loss->product, product, LANES);
     store(loss->excess, excess, LANES);
-    loss->factors += vectors;
+    /* Each factor is at most 2, and a double must hold the product of all lanes. */
+    if ((loss->factors += vectors) > 56) fs_loss_total(loss);
 }
 
 FS_INLINE void update_step(float *const *inputs, float *const *gradients, int in_place, int m,
@@ -116,26 +117,28 @@ FS_INLINE void update_step(float *const *inputs, float *const *gradients, int in
     EACH(j, FS_OUTPUTS) store(outputs[j] + at, add(load(outputs[j] + at, n), dy[j]), n);
 }
 
-FS_INLINE void update_block(float *const *inputs, float *const *gradients, int m,
-                            const fs_outputs *outputs, ptrdiff_t dim, float rate, fs_loss *loss) {
-    float errors[FS_INPUTS * FS_SIGNS];
-    find_errors(errors, inputs, m, outputs, dim, rate, loss);
-    if (rate == 0) return;
+FS_INLINE void take_steps(const float *errors, const fs_block *block, int m, ptrdiff_t dim) {
     /* Local copies of the pointers, which the compiler knows that no store can change. */
-    float *x[FS_INPUTS], *y[FS_OUTPUTS];
-    EACH(i, m) x[i] = inputs[i];
-    EACH(j, FS_OUTPUTS) y[j] = outputs->rows[j];
-    if (gradients == inputs)
+    float *x[FS_INPUTS], *y[FS_OUTPUTS], *const *gradients = block->gradients;
+    EACH(i, m) x[i] = block->inputs[i];
+    EACH(j, FS_OUTPUTS) y[j] = block->outputs[j];
+    if (gradients == block->inputs)
         ALONG(dim, update_step(x, x, 1, m, y, errors, at, n));
     else
         ALONG(dim, update_step(x, gradients, 0, m, y, errors, at, n));
 }
 
-static void update(float *const *inputs, float *const *gradients, int count,
-                   const fs_outputs *outputs, ptrdiff_t dim, float rate, fs_loss *loss) {
-    WITH_CONSTANT(count, update_block(inputs, gradients, m, outputs, dim, rate, loss));
-    /* Each factor is at most 2, and a double must hold the product of all lanes. */
-    if (loss->factors > 56) fs_loss_total(loss);
+FS_INLINE void update_blocks(float errors[][FS_INPUTS * FS_SIGNS], const fs_block *blocks,
+                             int count, int m, ptrdiff_t dim, float rate, fs_loss *loss) {
+    for (int i = 0; i < count; i++) find_errors(errors[i], blocks + i, m, dim, rate, loss);
+    if (rate == 0) return;
+    for (int i = 0; i < count; i++) take_steps(errors[i], blocks + i, m, dim);
+}
+
+static void update(const fs_block *blocks, int count, int inputs, ptrdiff_t dim, float rate,
+                   fs_loss *loss) {
+    FS_ALIGNED float errors[FS_BLOCKS][FS_INPUTS * FS_SIGNS];
+    WITH_CONSTANT(inputs, update_blocks(errors, blocks, count, m, dim, rate, loss));
 }
 
 FS_INLINE void pool_step(float *sum, int resume, float *const *rows, int m, float scale,
@@ -145,10 +148,18 @@ FS_INLINE void pool_step(float *sum, int resume, float *const *rows, int m, floa
     store(sum + at, mul_add(total, splat(scale), resume ? load(sum + at, n) : splat(0)), n);
 }
 
+FS_INLINE void pool_block(float *sum, int resume, float *const *rows, int m, float scale,
+                          ptrdiff_t dim) {
+    float *x[FS_INPUTS];
+    EACH(i, m) x[i] = rows[i];
+    ALONG(dim, pool_step(sum, resume, x, m, scale, at, n));
+}
+
 static void pool(float *sum, float *const *rows, ptrdiff_t count, float scale, ptrdiff_t dim) {
+    if (!count) memset(sum, 0, dim * sizeof(float));
     for (ptrdiff_t first = 0; first < count; first += FS_INPUTS)
         WITH_CONSTANT(count - first < FS_INPUTS ? count - first : FS_INPUTS,
-                      ALONG(dim, pool_step(sum, first > 0, rows + first, m, scale, at, n)));
+                      pool_block(sum, first > 0, rows + first, m, scale, dim));
 }
 
 FS_INLINE void spread_step(float *gradient, int last, float *const *rows, const vec *gains, int m,
@@ -168,18 +179,39 @@ FS_INLINE void spread_block(float *gradient, int last, float *const *rows, const
 
 static void spread(float *gradient, float *const *rows, const float *gains, ptrdiff_t count,
                    float scale, ptrdiff_t dim) {
+    if (!count) memset(gradient, 0, dim * sizeof(float));
     for (; count > 0; count -= FS_INPUTS, rows += FS_INPUTS, gains += FS_INPUTS)
         WITH_CONSTANT(count < FS_INPUTS ? count : FS_INPUTS,
                       spread_block(gradient, count <= FS_INPUTS, rows, gains, m, scale, dim));
 }
 
-FS_INLINE void merge_step(float *shared, float *copy, float *base, float scale, int n) {
-    vec merged = mul_add(sub(load(copy, n), load(base, n)), splat(scale), load(shared, n));
+/* Adds up the lanes of a and of b, into sums[0] and sums[1]. */
+FS_INLINE void add_lanes(float sums[LANES], vec a, vec b) {
+    vec partial[LANES / 4];
+    EACH(k, LANES / 4) partial[k] = add_pairs(add_pairs(a, b), splat(0));
+    store(sums, add_quads(partial), LANES);
+}
+
+FS_INLINE void overlap_step(vec *dot, vec *square, const float *shared, const float *copy,
+                            const float *base, int n) {
+    vec theirs = sub(load(shared, n), load(base, n));
+    *dot = mul_add(theirs, sub(load(copy, n), load(base, n)), *dot);
+    *square = mul_add(theirs, theirs, *square);
+}
+
+FS_INLINE void merge_step(float *shared, float *copy, float *base, float overlap, int n) {
+    vec theirs = sub(load(shared, n), load(base, n));
+    vec merged = mul_add(theirs, splat(1 - overlap), load(copy, n));
     store(shared, merged, n), store(copy, merged, n), store(base, merged, n);
 }
 
-static void merge(float *shared, float *copy, float *base, float scale, ptrdiff_t dim) {
-    ALONG(dim, merge_step(shared + at, copy + at, base + at, scale, n));
+static void merge(float *shared, float *copy, float *base, float most, ptrdiff_t dim) {
+    vec dot = splat(0), square = splat(0);
+    float sums[LANES];
+    ALONG(dim, overlap_step(&dot, &square, shared + at, copy + at, base + at, n));
+    add_lanes(sums, dot, square);
+    float overlap = sums[0] <= 0 ? 0 : sums[0] >= most * sums[1] ? most : sums[0] / sums[1];
+    ALONG(dim, merge_step(shared + at, copy + at, base + at, overlap, n));
 }
 
 FS_INLINE void cosine_step(vec *dot, vec *square, const float *row, const float *query, int n) {
@@ -193,11 +225,10 @@ FS_INLINE void cosine_step(vec *dot, vec *square, const float *row, const float 
 static void cosines(float *out, const float *matrix, ptrdiff_t count, const float *query,
                     ptrdiff_t dim) {
     for (ptrdiff_t i = 0; i < count; i++, matrix += dim) {
-        vec dot = splat(0), square = splat(0), partial[LANES / 4];
+        vec dot = splat(0), square = splat(0);
         float sums[LANES];
         ALONG(dim, cosine_step(&dot, &square, matrix + at, query + at, n));
-        EACH(k, LANES / 4) partial[k] = add_pairs(add_pairs(dot, square), splat(0));
-        store(sums, add_quads(partial), LANES);
+        add_lanes(sums, dot, square);
         out[i] = sums[1] == 0 ? 0 : sums[0] / sqrtf(sums[1]);
     }
 }

@@ -3,7 +3,9 @@
 #ifndef FASTSEM_KERNELS_H
 #define FASTSEM_KERNELS_H
 
+#include <math.h>
 #include <stddef.h>
+#include <string.h>
 #ifdef _MSC_VER
 #include <intrin.h>
 #endif
@@ -22,14 +24,17 @@ enum {
     FS_INPUTS = 10,   /* the most inputs in a block */
     FS_OUTPUTS = 6,   /* outputs in a block: with their gradients, they fill 12 registers */
     FS_SIGNS = 8,     /* FS_OUTPUTS, rounded up to whole vectors */
+    FS_BLOCKS = 8,    /* the most blocks in an update */
     FS_MAX_LANES = 16 /* floats in the widest vector */
 };
 
-/* What a block's inputs should and should not predict. */
+/* Some inputs, and what they should and should not predict. */
 typedef struct {
-    float *rows[FS_OUTPUTS]; /* all valid, even where the sign is 0 */
-    float signs[FS_SIGNS];   /* 1 to predict, -1 not to, 0 for no part in the block */
-} fs_outputs;
+    float *const *inputs;
+    float *const *gradients;    /* where each input's step is added; `inputs` to step in place */
+    float *outputs[FS_OUTPUTS]; /* all valid, even where the sign is 0 */
+    float signs[FS_SIGNS];      /* 1 to predict, -1 not to, 0 for no part in the block */
+} fs_block;
 
 /* A running sum of -log sigmoid(z) = log(1 + exp(-|z|)) + max(-z, 0). The first terms are kept
  * as a product, so that hundreds of them share one logarithm. */
@@ -46,21 +51,23 @@ double fs_loss_total(fs_loss *loss);
 typedef struct {
     const char *name;
 
-    /* One step of logistic regression on every pair of `count` <= FS_INPUTS inputs and the
-     * outputs. Input i's step is added to gradients[i]; pass `inputs` again to step in place.
-     * At rate 0 only `loss` is written. */
-    void (*update)(float *const *inputs, float *const *gradients, int count,
-                   const fs_outputs *outputs, ptrdiff_t dim, float rate, fs_loss *loss);
+    /* One step of logistic regression on every pair of an input and an output, in blocks of
+     * `inputs` inputs each. All errors are found before any step, so that their latencies overlap.
+     * As in word2vec, a dot product beyond +-6 takes no step. At rate 0 only `loss` is written. */
+    void (*update)(const fs_block *blocks, int count, int inputs, ptrdiff_t dim, float rate,
+                   fs_loss *loss);
 
-    /* sum = scale * (rows[0] + ... + rows[count - 1]), for count >= 1. */
+    /* sum = scale * (rows[0] + ... + rows[count - 1]). */
     void (*pool)(float *sum, float *const *rows, ptrdiff_t count, float scale, ptrdiff_t dim);
 
     /* rows[i] += scale * gains[i] * gradient, then gradient = 0. */
     void (*spread)(float *gradient, float *const *rows, const float *gains, ptrdiff_t count,
                    float scale, ptrdiff_t dim);
 
-    /* shared += scale * (copy - base), then copy = base = shared. */
-    void (*merge)(float *shared, float *copy, float *base, float scale, ptrdiff_t dim);
+    /* Joins two lines of training that parted at `base`: all three rows become
+     * base + mine + theirs, for mine = copy - base and theirs = shared - base, less the projection
+     * of mine on theirs, which is kept between 0 and `most` times theirs. */
+    void (*merge)(float *shared, float *copy, float *base, float most, ptrdiff_t dim);
 
     /* out[i] = query . matrix[i] / |matrix[i]|, or 0 for a row of zeros. */
     void (*cosines)(float *out, const float *matrix, ptrdiff_t count, const float *query,
@@ -74,9 +81,11 @@ const fs_kernels *fs_supported(int rank);
 
 #if defined(_MSC_VER) && !defined(__clang__)
 #define FS_INLINE static __forceinline
+#define FS_ALIGNED __declspec(align(64))
 #define FS_UNROLL
 #else
 #define FS_INLINE static inline __attribute__((always_inline))
+#define FS_ALIGNED __attribute__((aligned(64)))
 #ifdef __clang__
 #define FS_UNROLL _Pragma("unroll")
 #else
@@ -84,19 +93,29 @@ const fs_kernels *fs_supported(int rank);
 #endif
 #endif
 
+#ifdef __GNUC__
+#define FS_PREFETCH_READ(address) __builtin_prefetch(address)
+#elif defined(FS_X86)
+#define FS_PREFETCH_READ(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
+#else
+#define FS_PREFETCH_READ(address) __prefetch(address)
+#endif
+
 /* Asks for a row that is about to be written. Taking ownership at once saves a second round trip
  * when another core holds it; on x86 the builtin would ask only to read. */
-FS_INLINE void fs_prefetch(const float *row, ptrdiff_t dim) {
-    const char *end = (const char *)(row + dim);
-    for (const char *line = (const char *)((size_t)row & ~(size_t)63); line < end; line += 64) {
 #if defined(__GNUC__) && defined(FS_X86)
-        __asm__ volatile("prefetchw %0" : : "m"(*line));
+#define FS_PREFETCH(address) __asm__ volatile("prefetchw %0" : : "m"(*(address)))
 #elif defined(__GNUC__)
-        __builtin_prefetch(line, 1);
+#define FS_PREFETCH(address) __builtin_prefetch(address, 1)
 #elif defined(FS_X86)
-        _m_prefetchw(line);
+#define FS_PREFETCH(address) _m_prefetchw(address)
+#else
+#define FS_PREFETCH(address) __prefetch(address)
 #endif
-    }
+
+FS_INLINE void fs_prefetch(const float *row, ptrdiff_t dim) {
+    for (ptrdiff_t at = 0; at < dim; at += 16) FS_PREFETCH(row + at);
+    FS_PREFETCH(row + dim - 1);
 }
 
 #ifdef __cplusplus

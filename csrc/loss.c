@@ -1,5 +1,4 @@
 #include "kernels.h"
-#include <math.h>
 
 void fs_loss_reset(fs_loss *loss) {
     for (int i = 0; i < FS_MAX_LANES; i++) loss->product[i] = 1, loss->excess[i] = 0;

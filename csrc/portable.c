@@ -1,8 +1,6 @@
 /* Four-lane vectors without intrinsics. GCC and Clang map them to the baseline SIMD. */
 #include "kernels.h"
-#include <math.h>
 #include <stdint.h>
-#include <string.h>
 
 #define TABLE fs_portable
 #define NAME "portable"

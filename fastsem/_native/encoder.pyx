@@ -14,7 +14,7 @@ from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from fastsem._native.token_table cimport (
-    LONGEST_TOKEN, MISSING, Spelling, TokenTable, clear, find, insert,
+    LONGEST_TOKEN, MISSING, QUERIES, Query, Spelling, TokenTable, clear, find, insert, prepare,
 )
 from fastsem._native.whitespace cimport is_ascii_space, space_width, token_end
 
@@ -118,26 +118,37 @@ cdef class SentenceEncoder(Encoder):
         return self.take_batch()
 
     cdef int add(self, sentence) except -1:
-        cdef Py_ssize_t at = 0
-        while at < PySequence_Fast_GET_SIZE(sentence):
+        cdef Query[QUERIES] queries
+        cdef Py_ssize_t start = 0, count, at
+        cdef int32_t id
+        while start < PySequence_Fast_GET_SIZE(sentence):
+            count = min(<Py_ssize_t>QUERIES, PySequence_Fast_GET_SIZE(sentence) - start)
             # Borrowed: counting references would write to every string in the corpus.
-            self.emit(self.look_up(PySequence_Fast_GET_ITEM(sentence, at)))
-            at += 1
-            if at & 0xFFFF == 0:
+            for at in range(count):
+                if not self.prepare(PySequence_Fast_GET_ITEM(sentence, start + at), &queries[at]):
+                    count = at
+                    break
+            for at in range(count):
+                id = find(&self.table, &queries[at])
+                if id == MISSING:
+                    token = <object>PySequence_Fast_GET_ITEM(sentence, start + at)
+                    id = self.remember(token, queries[at].token)
+                self.emit(id)
+            if not count:
+                self.emit(self.identify(<object>PySequence_Fast_GET_ITEM(sentence, start)))
+            start += max(count, 1)
+            if self.ids.size() & 0xFFFF < QUERIES:
                 PyErr_CheckSignals()
         return 0
 
-    cdef inline int32_t look_up(self, PyObject* token) except -1:
-        cdef Spelling spelling
-        cdef int32_t id
-        if PyUnicode_CheckExact(token) and PyUnicode_IS_COMPACT(token):
-            spelling.data = <const char*>PyUnicode_DATA(token)
-            spelling.width = PyUnicode_KIND(token)
-            spelling.size = PyUnicode_GET_LENGTH(token) * spelling.width
-            if spelling.size < LONGEST_TOKEN:
-                id = find(&self.table, spelling)
-                return id if id != MISSING else self.remember(<object>token, spelling)
-        return self.identify(<object>token)
+    cdef inline bint prepare(self, PyObject* token, Query* query) noexcept:
+        """Whether the table can look this token up: only plain strings have a spelling."""
+        if not (PyUnicode_CheckExact(token) and PyUnicode_IS_COMPACT(token)):
+            return False
+        cdef int width = PyUnicode_KIND(token)
+        cdef Py_ssize_t size = PyUnicode_GET_LENGTH(token) * width
+        query[0] = prepare(&self.table, Spelling(<const char*>PyUnicode_DATA(token), size, width))
+        return size < LONGEST_TOKEN
 
 
 cpdef list as_list(sentence):
@@ -198,23 +209,32 @@ cdef class TextEncoder(Encoder):
         cdef const uint8_t* at = data + start
         cdef const uint8_t* end = data + stop
         cdef int32_t* marks = &self.marks[start]
-        cdef Py_ssize_t count = 0, width
-        cdef Spelling token
+        cdef Query[QUERIES] queries
+        cdef Py_ssize_t[QUERIES] places
+        cdef Py_ssize_t count = 0, width, waiting, i
+        cdef int32_t id
         while at < end:
-            width = space_width(at)
-            if width:
-                marks[count] = LINE_BREAK
-                count += at[0] == b"\n" or (at[0] == b"\r" and at[1] != b"\n")
-                at += width
-            else:
-                token = token_at(at, end)
-                marks[count] = find(&self.table, token)
-                if marks[count] == MISSING:
-                    marks[count] = NEW_TOKEN - (at - data)
-                count += 1
-                at += token.size
-                at += at[0] == b" "
+            waiting = 0
+            while at < end and waiting < QUERIES:
+                width = space_width(at)
+                if width:
+                    marks[count] = LINE_BREAK
+                    count += at[0] == b"\n" or (at[0] == b"\r" and at[1] != b"\n")
+                    at += width
+                else:
+                    queries[waiting], places[waiting] = self.query(at, end), count
+                    at += queries[waiting].token.size
+                    at += at[0] == b" "
+                    waiting, count = waiting + 1, count + 1
+            for i in range(waiting):
+                id = find(&self.table, &queries[i])
+                if id == MISSING:
+                    id = NEW_TOKEN - (queries[i].token.data - <const char*>data)
+                marks[places[i]] = id
         return count
+
+    cdef inline Query query(self, const uint8_t* start, const uint8_t* end) noexcept nogil:
+        return prepare(&self.table, Spelling(<const char*>start, token_end(start, end) - start, 1))
 
     def collect(self, bint end_of_file):
         """Return (ids, ends). Tokens past the last end begin a sentence of the next batch."""
@@ -241,18 +261,14 @@ cdef class TextEncoder(Encoder):
 
     cdef int32_t resolve(self, Py_ssize_t offset) except -1:
         cdef const uint8_t* data = self.text
-        cdef Spelling token = token_at(data + offset, data + len(self.text))
-        cdef int32_t id = find(&self.table, token)
+        cdef Query query = self.query(data + offset, data + len(self.text))
+        cdef int32_t id = find(&self.table, &query)
         if id != MISSING:
             return id
-        return self.remember(token.data[:token.size].decode("utf-8"), token)
+        return self.remember(query.token.data[:query.token.size].decode("utf-8"), query.token)
 
     cdef int end_sentence(self) except -1:
         if self.sentence_length:
             self.ends.push_back(self.ids.size())
         self.sentence_length = 0
         return 0
-
-
-cdef inline Spelling token_at(const uint8_t* start, const uint8_t* end) noexcept nogil:
-    return Spelling(<const char*>start, token_end(start, end) - start, 1)

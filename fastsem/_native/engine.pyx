@@ -5,10 +5,10 @@ from cython.parallel cimport prange
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from fastsem._native.control cimport Control
-from fastsem._native.driver cimport Plan, Worker, find_rows, train_position
+from fastsem._native.driver cimport POOLS, Plan, Worker, find_rows, settle_pools, train_position
 from fastsem._native.hashing cimport random_at
 from fastsem._native.kernels cimport FS_INPUTS, active_kernels, reset_loss, take_loss
-from fastsem._native.noise cimport Alias, draw
+from fastsem._native.noise cimport DRAWS, Alias, refill
 from fastsem._native.replica cimport Replica, merge
 from fastsem._native.span cimport Entry, Text, gather
 
@@ -19,7 +19,7 @@ import numpy as np
 cdef int REUSE = int(os.environ.get("REUSE", 5))
 cdef int STRIDE = int(os.environ.get("STRIDE", 13))
 cdef int MERGE_USES = int(os.environ.get("MERGE", 8))
-cdef double SHARE = float(os.environ.get("SHARE", 1.5))
+cdef double SHARE = float(os.environ.get("SHARE", 0.05))
 
 cdef enum:
     LINE = 128  # bytes that two threads should not share: some CPUs fetch cache lines in pairs
@@ -80,7 +80,8 @@ cdef class Engine:
         worker.rows = <float**>self.allocate(most * sizeof(float*))
         worker.target_rows = <float**>self.allocate(most * sizeof(float*))
         worker.gains = <float*>self.allocate(most * sizeof(float))
-        worker.hidden = <float*>self.allocate(row)
+        for i in range(POOLS):
+            worker.hidden[i] = <float*>self.allocate(row)
         worker.idle_row = <float*>self.allocate(row)
         for i in range(FS_INPUTS):
             worker.gradients[i] = <float*>self.allocate(row)
@@ -116,7 +117,7 @@ cdef class Engine:
         worker.noise.table, worker.noise.table_size = <Alias*>self.hold(table, np.uint32), len(table)
         worker.noise.fresh, worker.noise.count = fresh, negative
         worker.noise.lags = <uint32_t*>self.hold(lags, np.uint32)
-        worker.noise.mask = (1 << int(lags.max()).bit_length()) - 1
+        worker.noise.mask = (1 << (int(lags.max()) + DRAWS).bit_length()) - 1
         worker.noise.ring = <float**>self.allocate((worker.noise.mask + 1) * sizeof(float*))
         return 0
 
@@ -138,13 +139,13 @@ cdef class Engine:
                              double last_rate, Control control) noexcept nogil:
         cdef Worker* worker = self.workers[thread]
         cdef int64_t start, trained = 0
-        cdef uint64_t _
         worker.predictions = worker.decisions = 0
         self.merge_copies(worker, 0)
         if worker.noise.count:
             worker.noise.seed, worker.noise.drawn = random_at(text.seed + 1, thread), 0
-            for _ in range(worker.noise.mask + 1):
-                draw(&worker.noise, &worker.targets)
+            while worker.noise.drawn <= worker.noise.mask:
+                refill(&worker.noise, &worker.targets)
+            worker.noise.newest = worker.noise.drawn - 1
         while not control.stopping.load():
             start = control.claimed.fetch_add(self.span_size)
             if start >= text.size:
@@ -157,7 +158,7 @@ cdef class Engine:
         return trained
 
     cdef void merge_copies(self, Worker* worker, uint32_t least_uses) noexcept nogil:
-        cdef float share = min(1.0, SHARE / self.threads)
+        cdef float share = worker.rate * SHARE * (self.threads - 1) * (1 if worker.plan.pooled else 6)
         merge(&worker.words, worker.plan.kernels, least_uses, share)
         merge(&worker.targets, worker.plan.kernels, least_uses, share)
         merge(&worker.nodes, worker.plan.kernels, least_uses, share)
@@ -204,7 +205,8 @@ cdef int64_t run_span(Worker* worker, const Text* text, int64_t start, int64_t s
         right = worker.span.ends[sentence]
         for centre in range(max(left, worker.span.first), min(right, worker.span.last)):
             if control.stopping.load():
-                return centre - worker.span.first
+                break
             train_position(worker, centre, left, right)
         left = right
+    settle_pools(worker)
     return worker.span.last - worker.span.first

@@ -2,10 +2,12 @@ cdef extern from "kernels.h" nogil:
     enum:
         FS_INPUTS
         FS_OUTPUTS
-        FS_SIGNS
+        FS_BLOCKS
 
-    ctypedef struct fs_outputs:
-        float* rows[6]
+    ctypedef struct fs_block:
+        float** inputs
+        float** gradients
+        float* outputs[6]
         float signs[8]
 
     ctypedef struct fs_loss:
@@ -13,17 +15,18 @@ cdef extern from "kernels.h" nogil:
 
     ctypedef struct fs_kernels:
         const char* name
-        void (*update)(float** inputs, float** gradients, int count, const fs_outputs* outputs,
-                       Py_ssize_t dim, float rate, fs_loss* loss) noexcept nogil
+        void (*update)(const fs_block* blocks, int count, int inputs, Py_ssize_t dim, float rate,
+                       fs_loss* loss) noexcept nogil
         void (*pool)(float* sum, float** rows, Py_ssize_t count, float scale,
                      Py_ssize_t dim) noexcept nogil
         void (*spread)(float* gradient, float** rows, const float* gains, Py_ssize_t count,
                        float scale, Py_ssize_t dim) noexcept nogil
-        void (*merge)(float* shared, float* copy, float* base, float scale,
+        void (*merge)(float* shared, float* copy, float* base, float most,
                       Py_ssize_t dim) noexcept nogil
         void (*cosines)(float* out, const float* matrix, Py_ssize_t count, const float* query,
                         Py_ssize_t dim) noexcept nogil
 
+    void FS_PREFETCH_READ(const void* address)
     void fs_prefetch(const float* row, Py_ssize_t dim)
 
 

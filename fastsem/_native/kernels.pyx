@@ -68,20 +68,22 @@ cdef size_t[::1] addresses(float[:, ::1] matrix, const int64_t[::1] rows):
 
 
 def update(float[:, ::1] matrix, inputs, gradients, outputs, signs, float rate, int repeats=1):
-    """Apply the block update to the numbered rows of one matrix, and return the loss."""
-    if not (0 < len(inputs) == len(gradients) <= FS_INPUTS and len(outputs) == FS_OUTPUTS):
-        raise ValueError("not the shape of a block")
+    """Update numbered rows of one matrix, a block for each six outputs, and return the loss."""
+    cdef int count = len(outputs) // FS_OUTPUTS
+    if not (0 < len(inputs) == len(gradients) <= FS_INPUTS and 0 < count <= FS_BLOCKS):
+        raise ValueError("not the shape of an update")
     cdef size_t[::1] x = addresses(matrix, inputs), y = addresses(matrix, outputs)
     cdef size_t[::1] steps = x if gradients is inputs else addresses(matrix, gradients)
-    cdef fs_outputs block
+    cdef fs_block[8] blocks
     cdef fs_loss loss
-    block.signs = [*signs, 0, 0]
-    for j in range(FS_OUTPUTS):
-        block.rows[j] = <float*>y[j]
+    for i in range(count):
+        blocks[i].inputs, blocks[i].gradients = <float**>&x[0], <float**>&steps[0]
+        blocks[i].signs = [*signs[i * FS_OUTPUTS:(i + 1) * FS_OUTPUTS], 0, 0]
+        for j in range(FS_OUTPUTS):
+            blocks[i].outputs[j] = <float*>y[i * FS_OUTPUTS + j]
     reset_loss(&loss)
     for _ in range(repeats):
-        chosen.update(<float**>&x[0], <float**>&steps[0], x.shape[0], &block, matrix.shape[1],
-                      rate, &loss)
+        chosen.update(blocks, count, x.shape[0], matrix.shape[1], rate, &loss)
     return take_loss(&loss)
 
 
@@ -104,5 +106,5 @@ def spread(float[:, ::1] matrix, Py_ssize_t gradient, rows, const float[::1] gai
 
 
 @cython.boundscheck(True)
-def merge(float[:, ::1] matrix, Py_ssize_t shared, Py_ssize_t copy, Py_ssize_t base, float scale):
-    chosen.merge(&matrix[shared, 0], &matrix[copy, 0], &matrix[base, 0], scale, matrix.shape[1])
+def merge(float[:, ::1] matrix, Py_ssize_t shared, Py_ssize_t copy, Py_ssize_t base, float most):
+    chosen.merge(&matrix[shared, 0], &matrix[copy, 0], &matrix[base, 0], most, matrix.shape[1])

@@ -8,7 +8,7 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from fastsem._native.hashing cimport below, random_at
 from fastsem._native.kernels cimport fs_prefetch
-from fastsem._native.replica cimport Replica, use
+from fastsem._native.replica cimport Replica, use_all
 
 
 cdef struct Alias:
@@ -20,7 +20,7 @@ cdef struct Noise:
     const Alias* table
     uint32_t table_size
     uint64_t seed
-    uint64_t drawn
+    uint64_t drawn, newest
     int fresh             # draws for each prediction
     int count             # negatives for each prediction
     const uint32_t* lags  # how many draws ago each negative was drawn
@@ -28,22 +28,33 @@ cdef struct Noise:
     uint64_t mask
 
 
-cdef inline void draw(Noise* self, Replica* weights) noexcept nogil:
-    cdef uint64_t bits = random_at(self.seed, self.drawn)
-    cdef uint32_t word = below(bits >> 32, self.table_size)
-    cdef Alias alias = self.table[word]
-    word ^= (word ^ alias.other) & -<uint32_t>(<uint32_t>bits >= alias.threshold)
-    self.drawn += 1
-    self.ring[self.drawn & self.mask] = use(weights, word)
+cdef enum:
+    DRAWS = 64  # made together, so that their cache misses overlap
+
+
+cdef inline void refill(Noise* self, Replica* weights) noexcept nogil:
+    cdef int32_t[DRAWS] words
+    cdef uint64_t bits
+    cdef uint32_t word, at
+    cdef Alias alias
+    for at in range(DRAWS):
+        bits = random_at(self.seed, self.drawn + at)
+        word = below(bits >> 32, self.table_size)
+        alias = self.table[word]
+        words[at] = word ^ ((word ^ alias.other) & -<uint32_t>(<uint32_t>bits >= alias.threshold))
+    use_all(weights, words, DRAWS, self.ring + (self.drawn & self.mask))
+    self.drawn += DRAWS
 
 
 cdef inline void advance(Noise* self, Replica* weights) noexcept nogil:
     """Move on to the next prediction's negatives."""
     cdef int _
     for _ in range(self.fresh):
-        fs_prefetch(self.ring[(self.drawn - self.fresh + 1) & self.mask], weights.dim)
-        draw(self, weights)
+        self.newest += 1
+        if self.newest == self.drawn:
+            refill(self, weights)
+        fs_prefetch(self.ring[self.newest & self.mask], weights.dim)
 
 
 cdef inline float* negative(const Noise* self, int which) noexcept nogil:
-    return self.ring[(self.drawn - self.lags[which]) & self.mask]
+    return self.ring[(self.newest - self.lags[which]) & self.mask]

@@ -40,6 +40,17 @@ cdef inline float* use(Replica* self, int32_t row) noexcept nogil:
     return locate(self, row)
 
 
+cdef inline void use_all(Replica* self, const int32_t* rows, Py_ssize_t count,
+                         float** out) noexcept nogil:
+    cdef Replica local = self[0]  # stays in registers, whatever `out` may alias
+    cdef Py_ssize_t at
+    for at in range(count):
+        out[at] = locate(&local, rows[at])
+    # A pass of its own: these stores would hold up the loads above, which miss the cache.
+    for at in range(count if local.slot_count > 1 else 0):
+        local.uses[local.slots[rows[at]]] += 1
+
+
 cdef inline void merge(Replica* self, const fs_kernels* kernels, uint32_t least_uses,
                        float share) noexcept nogil:
     """Exchange news with the shared matrix, for the copies used at least so many times."""
@@ -53,5 +64,5 @@ cdef inline void merge(Replica* self, const fs_kernels* kernels, uint32_t least_
         fs_prefetch(self.bases + slot * self.stride, self.dim)
         slot = self.due[at]
         kernels.merge(self.shared + self.rows[slot] * self.dim, self.copies + slot * self.stride,
-                      self.bases + slot * self.stride, share, self.dim)
+                      self.bases + slot * self.stride, min(1, share * self.uses[slot]), self.dim)
         self.uses[slot] = 0

@@ -8,6 +8,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libcpp.algorithm cimport upper_bound
 
 from fastsem._native.hashing cimport random_at
+from fastsem._native.kernels cimport FS_PREFETCH_READ
 
 
 cdef struct Entry:
@@ -42,6 +43,7 @@ cdef inline Py_ssize_t append(const Text* text, int64_t start, int64_t stop, int
                               Py_ssize_t size) noexcept nogil:
     cdef int64_t at
     for at in range(start, stop):
+        FS_PREFETCH_READ(&text.entries[text.ids[min(at + 48, text.size - 1)]])
         words[size] = text.entries[text.ids[at]].word
         size += survives(text, at)
     return size

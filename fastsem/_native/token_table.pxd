@@ -10,6 +10,7 @@ from libcpp.string cimport string
 from libcpp.vector cimport vector
 
 from fastsem._native.hashing cimport mix
+from fastsem._native.kernels cimport FS_PREFETCH_READ
 
 
 cdef struct Spelling:
@@ -25,6 +26,12 @@ cdef struct Slot:
     int32_t id
 
 
+cdef struct Query:
+    Spelling token
+    Slot wanted
+    size_t hash
+
+
 cdef struct TokenTable:
     vector[Slot] slots  # a power of two, at most half full
     size_t used
@@ -34,6 +41,7 @@ cdef struct TokenTable:
 
 cdef enum:
     MISSING = -1
+    QUERIES = 64
     LONGEST_TOKEN = 1 << 28  # bytes; keeps `shape` within 32 bits
 
 
@@ -52,9 +60,18 @@ cdef inline Slot describe(Spelling token) noexcept nogil:
     return Slot(key, <uint32_t>(token.size * 8 + token.width), MISSING)
 
 
-cdef inline int32_t find(TokenTable* table, Spelling token) noexcept nogil:
+cdef inline Query prepare(TokenTable* table, Spelling token) noexcept nogil:
+    """Start fetching a token's slot. Prepare QUERIES of them, then find each: the misses overlap."""
     cdef Slot wanted = describe(token)
-    cdef size_t at = mix(wanted.key), mask = table.slots.size() - 1
+    cdef size_t hash = mix(wanted.key)
+    FS_PREFETCH_READ(&table.slots[hash & (table.slots.size() - 1)])
+    return Query(token, wanted, hash)
+
+
+cdef inline int32_t find(TokenTable* table, const Query* query) noexcept nogil:
+    cdef Spelling token = query.token
+    cdef Slot wanted = query.wanted
+    cdef size_t at = query.hash, mask = table.slots.size() - 1
     cdef Slot* slot = &table.slots[at & mask]
     while slot.shape:
         if slot.key == wanted.key and slot.shape == wanted.shape and (

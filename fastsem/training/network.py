@@ -16,7 +16,7 @@ Matrix = NDArray[np.float32]
 _WIDEST_WINDOW = 1 << 24
 _LONGEST_SPAN = 1 << 14
 _COPIED_ROWS = int(os.environ.get("HOT", 4096))
-_USES_TO_LEARN = int(os.environ.get("LEARN", 500))
+_USES_TO_LEARN = int(os.environ.get("LEARN", 250))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,5 +80,5 @@ def _busiest(uses: NDArray[np.float64], threads: int) -> NDArray[np.intp]:
 
     Merging copies damps their steps, so only rows that one thread alone could learn qualify.
     """
-    rows = np.flatnonzero(uses >= _USES_TO_LEARN * threads) if threads > 1 else np.empty(0, np.intp)
+    rows = np.flatnonzero(uses >= _USES_TO_LEARN * threads**2) if threads > 1 else np.empty(0, np.intp)
     return rows[np.argsort(-uses[rows], kind="stable")[:_COPIED_ROWS]]
