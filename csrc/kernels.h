@@ -25,6 +25,7 @@ enum {
     FS_OUTPUTS = 6,   /* outputs in a block: with their gradients, they fill 12 registers */
     FS_SIGNS = 8,     /* FS_OUTPUTS, rounded up to whole vectors */
     FS_BLOCKS = 8,    /* the most blocks in an update */
+    FS_GROUP = 5,     /* inputs in a group */
     FS_MAX_LANES = 16 /* floats in the widest vector */
 };
 
@@ -35,6 +36,13 @@ typedef struct {
     float *outputs[FS_OUTPUTS]; /* all valid, even where the sign is 0 */
     float signs[FS_SIGNS];      /* 1 to predict, -1 not to, 0 for no part in the block */
 } fs_block;
+
+/* FS_GROUP inputs that share all outputs but the first, which is each one's own. */
+typedef struct {
+    fs_block block; /* outputs[0] and the signs are unused */
+    float *own[FS_GROUP];
+    float signs[FS_GROUP + 1][FS_SIGNS]; /* by input; the last row is zeros */
+} fs_group;
 
 /* A running sum of -log sigmoid(z) = log(1 + exp(-|z|)) + max(-z, 0). The first terms are kept
  * as a product, so that hundreds of them share one logarithm. */
@@ -56,6 +64,8 @@ typedef struct {
      * As in word2vec, a dot product beyond +-6 takes no step. At rate 0 only `loss` is written. */
     void (*update)(const fs_block *blocks, int count, int inputs, ptrdiff_t dim, float rate,
                    fs_loss *loss);
+
+    void (*update_group)(const fs_group *group, ptrdiff_t dim, float rate, fs_loss *loss);
 
     /* sum = scale * (rows[0] + ... + rows[count - 1]). */
     void (*pool)(float *sum, float *const *rows, ptrdiff_t count, float scale, ptrdiff_t dim);

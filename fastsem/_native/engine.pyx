@@ -5,19 +5,18 @@ from cython.parallel cimport prange
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from fastsem._native.control cimport Control
-from fastsem._native.driver cimport POOLS, Plan, Worker, find_rows, settle_pools, train_position
+from fastsem._native.driver cimport train_span
 from fastsem._native.hashing cimport random_at
-from fastsem._native.kernels cimport FS_INPUTS, active_kernels, reset_loss, take_loss
-from fastsem._native.noise cimport DRAWS, Alias, refill
+from fastsem._native.kernels cimport FS_GROUP, FS_INPUTS, active_kernels, reset_loss, take_loss
+from fastsem._native.noise cimport Alias, restart, ring_size
 from fastsem._native.replica cimport Replica, merge
-from fastsem._native.span cimport Entry, Text, gather
+from fastsem._native.span cimport Entry, Sentence, Text, gather
+from fastsem._native.worker cimport Plan, Worker
 
 import os
 
 import numpy as np
 
-cdef int REUSE = int(os.environ.get("REUSE", 5))
-cdef int STRIDE = int(os.environ.get("STRIDE", 13))
 cdef int MERGE_USES = int(os.environ.get("MERGE", 8))
 cdef double SHARE = float(os.environ.get("SHARE", 0.05))
 
@@ -76,11 +75,11 @@ cdef class Engine:
         cdef size_t most = self.span_size + 2 * plan.window + 1, row = plan.dim * sizeof(float)
         worker.plan = plan
         worker.span.words = <int32_t*>self.allocate(most * sizeof(int32_t))
-        worker.span.ends = <int32_t*>self.allocate(most * sizeof(int32_t))
+        worker.span.sentences = <Sentence*>self.allocate(most * sizeof(Sentence))
         worker.rows = <float**>self.allocate(most * sizeof(float*))
         worker.target_rows = <float**>self.allocate(most * sizeof(float*))
         worker.gains = <float*>self.allocate(most * sizeof(float))
-        for i in range(POOLS):
+        for i in range(FS_GROUP):
             worker.hidden[i] = <float*>self.allocate(row)
         worker.idle_row = <float*>self.allocate(row)
         for i in range(FS_INPUTS):
@@ -111,13 +110,9 @@ cdef class Engine:
         return replicas
 
     cdef int add_noise(self, Worker* worker, table, int negative) except -1:
-        fresh = (negative + REUSE - 1) // REUSE
-        which = np.arange(negative)
-        lags = (fresh * (6 + which // fresh * STRIDE) + which % fresh).astype(np.uint32)
         worker.noise.table, worker.noise.table_size = <Alias*>self.hold(table, np.uint32), len(table)
-        worker.noise.fresh, worker.noise.count = fresh, negative
-        worker.noise.lags = <uint32_t*>self.hold(lags, np.uint32)
-        worker.noise.mask = (1 << (int(lags.max()) + DRAWS).bit_length()) - 1
+        worker.noise.count = negative
+        worker.noise.mask = (1 << int(ring_size(negative)).bit_length()) - 1
         worker.noise.ring = <float**>self.allocate((worker.noise.mask + 1) * sizeof(float*))
         return 0
 
@@ -142,10 +137,7 @@ cdef class Engine:
         worker.predictions = worker.decisions = 0
         self.merge_copies(worker, 0)
         if worker.noise.count:
-            worker.noise.seed, worker.noise.drawn = random_at(text.seed + 1, thread), 0
-            while worker.noise.drawn <= worker.noise.mask:
-                refill(&worker.noise, &worker.targets)
-            worker.noise.newest = worker.noise.drawn - 1
+            restart(&worker.noise, &worker.targets, random_at(text.seed + 1, thread))
         while not control.stopping.load():
             start = control.claimed.fetch_add(self.span_size)
             if start >= text.size:
@@ -198,15 +190,6 @@ cdef Text as_text(const int32_t[::1] ids, const int64_t[::1] ends, const uint32_
 cdef int64_t run_span(Worker* worker, const Text* text, int64_t start, int64_t stop,
                       Control control) noexcept nogil:
     """Take a step at each word of text[start:stop] that survives, and return how many do."""
-    cdef Py_ssize_t sentence, centre, left = 0, right
     gather(&worker.span, text, start, stop, worker.plan.window)
-    find_rows(worker)
-    for sentence in range(worker.span.sentences):
-        right = worker.span.ends[sentence]
-        for centre in range(max(left, worker.span.first), min(right, worker.span.last)):
-            if control.stopping.load():
-                break
-            train_position(worker, centre, left, right)
-        left = right
-    settle_pools(worker)
+    train_span(worker, &control.stopping)
     return worker.span.last - worker.span.first

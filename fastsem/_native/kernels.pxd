@@ -3,12 +3,18 @@ cdef extern from "kernels.h" nogil:
         FS_INPUTS
         FS_OUTPUTS
         FS_BLOCKS
+        FS_GROUP
 
     ctypedef struct fs_block:
         float** inputs
         float** gradients
         float* outputs[6]
         float signs[8]
+
+    ctypedef struct fs_group:
+        fs_block block
+        float* own[5]
+        float signs[6][8]
 
     ctypedef struct fs_loss:
         pass
@@ -17,6 +23,8 @@ cdef extern from "kernels.h" nogil:
         const char* name
         void (*update)(const fs_block* blocks, int count, int inputs, Py_ssize_t dim, float rate,
                        fs_loss* loss) noexcept nogil
+        void (*update_group)(const fs_group* group, Py_ssize_t dim, float rate,
+                             fs_loss* loss) noexcept nogil
         void (*pool)(float* sum, float** rows, Py_ssize_t count, float scale,
                      Py_ssize_t dim) noexcept nogil
         void (*spread)(float* gradient, float** rows, const float* gains, Py_ssize_t count,

@@ -69,7 +69,7 @@ cdef size_t[::1] addresses(float[:, ::1] matrix, const int64_t[::1] rows):
 
 def update(float[:, ::1] matrix, inputs, gradients, outputs, signs, float rate, int repeats=1):
     """Update numbered rows of one matrix, a block for each six outputs, and return the loss."""
-    cdef int count = len(outputs) // FS_OUTPUTS
+    cdef int i, j, count = len(outputs) // FS_OUTPUTS
     if not (0 < len(inputs) == len(gradients) <= FS_INPUTS and 0 < count <= FS_BLOCKS):
         raise ValueError("not the shape of an update")
     cdef size_t[::1] x = addresses(matrix, inputs), y = addresses(matrix, outputs)
@@ -84,6 +84,26 @@ def update(float[:, ::1] matrix, inputs, gradients, outputs, signs, float rate, 
     reset_loss(&loss)
     for _ in range(repeats):
         chosen.update(blocks, count, x.shape[0], matrix.shape[1], rate, &loss)
+    return take_loss(&loss)
+
+
+@cython.boundscheck(True)
+def update_group(float[:, ::1] matrix, inputs, gradients, own, shared, signs, float rate,
+                 int repeats=1):
+    cdef size_t[::1] x = addresses(matrix, inputs), steps = addresses(matrix, gradients)
+    cdef size_t[::1] targets = addresses(matrix, own), y = addresses(matrix, shared)
+    if not x.shape[0] == steps.shape[0] == FS_GROUP:
+        raise ValueError("not the shape of a group")
+    cdef fs_group group
+    cdef fs_loss loss
+    cdef int i
+    group.block.inputs, group.block.gradients = <float**>&x[0], <float**>&steps[0]
+    group.signs = [[*row, 0, 0] for row in signs] + [[0] * 8]
+    for i in range(FS_GROUP):
+        group.own[i], group.block.outputs[i + 1] = <float*>targets[i], <float*>y[i]
+    reset_loss(&loss)
+    for _ in range(repeats):
+        chosen.update_group(&group, matrix.shape[1], rate, &loss)
     return take_loss(&loss)
 
 

@@ -1,13 +1,12 @@
-"""Negative samples, from a ring of recent draws.
+"""Negative samples. Each set serves FS_GROUP predictions, and stays in the cache between them.
 
-Each draw serves a few predictions some way apart, and stays in the cache between them. Every
-prediction still gets its full number of independent negatives from the right distribution.
+Every prediction still gets its full number of independent negatives from the right distribution.
 """
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from fastsem._native.hashing cimport below, random_at
-from fastsem._native.kernels cimport fs_prefetch
+from fastsem._native.kernels cimport FS_GROUP, fs_prefetch
 from fastsem._native.replica cimport Replica, use_all
 
 
@@ -19,42 +18,56 @@ cdef struct Alias:
 cdef struct Noise:
     const Alias* table
     uint32_t table_size
+    int count  # negatives in a set
     uint64_t seed
-    uint64_t drawn, newest
-    int fresh             # draws for each prediction
-    int count             # negatives for each prediction
-    const uint32_t* lags  # how many draws ago each negative was drawn
-    float** ring
+    float** ring  # the rows drawn, by number of the draw & mask
     uint64_t mask
+    uint64_t drawn
+    uint64_t first  # the draw that begins the present set
+    int served      # predictions that have had it
 
 
 cdef enum:
-    DRAWS = 64  # made together, so that their cache misses overlap
+    DRAWS = 64      # made together, so that their cache misses overlap
+    SETS_AHEAD = 2  # between asking for a row and using it
+
+
+cdef inline size_t ring_size(int count) noexcept nogil:
+    return <size_t>count * (SETS_AHEAD + 1) + DRAWS
 
 
 cdef inline void refill(Noise* self, Replica* weights) noexcept nogil:
     cdef int32_t[DRAWS] words
     cdef uint64_t bits
-    cdef uint32_t word, at
+    cdef uint32_t word
     cdef Alias alias
-    for at in range(DRAWS):
-        bits = random_at(self.seed, self.drawn + at)
-        word = below(bits >> 32, self.table_size)
-        alias = self.table[word]
-        words[at] = word ^ ((word ^ alias.other) & -<uint32_t>(<uint32_t>bits >= alias.threshold))
-    use_all(weights, words, DRAWS, self.ring + (self.drawn & self.mask))
-    self.drawn += DRAWS
+    cdef int at
+    while self.drawn < self.first + <uint64_t>self.count * (SETS_AHEAD + 1):
+        for at in range(DRAWS):
+            bits = random_at(self.seed, self.drawn + at)
+            word = below(bits >> 32, self.table_size)
+            alias = self.table[word]
+            words[at] = word ^ (word ^ alias.other) & -<uint32_t>(<uint32_t>bits >= alias.threshold)
+        use_all(weights, words, DRAWS, self.ring + (self.drawn & self.mask))
+        self.drawn += DRAWS
 
 
-cdef inline void advance(Noise* self, Replica* weights) noexcept nogil:
-    """Move on to the next prediction's negatives."""
-    cdef int _
-    for _ in range(self.fresh):
-        self.newest += 1
-        if self.newest == self.drawn:
-            refill(self, weights)
-        fs_prefetch(self.ring[self.newest & self.mask], weights.dim)
+cdef inline void restart(Noise* self, Replica* weights, uint64_t seed) noexcept nogil:
+    self.seed, self.drawn, self.first, self.served = seed, 0, 0, 0
+    refill(self, weights)
 
 
-cdef inline float* negative(const Noise* self, int which) noexcept nogil:
-    return self.ring[(self.newest - self.lags[which]) & self.mask]
+cdef inline float* negative(const Noise* self, Py_ssize_t which) noexcept nogil:
+    return self.ring[(self.first + which) & self.mask]
+
+
+cdef inline void serve(Noise* self, Replica* weights) noexcept nogil:
+    """Make ready for one more prediction."""
+    if self.served == FS_GROUP:
+        self.served, self.first = 0, self.first + self.count
+        refill(self, weights)
+    cdef Py_ssize_t which = self.served
+    while which < self.count:
+        fs_prefetch(negative(self, SETS_AHEAD * self.count + which), weights.dim)
+        which += FS_GROUP
+    self.served += 1

@@ -25,12 +25,15 @@ cdef struct Text:
     uint64_t seed
 
 
+cdef struct Sentence:
+    int32_t start, end  # in a span's words
+
+
 cdef struct Span:
     int32_t* words
     Py_ssize_t size
     Py_ssize_t first, last  # words[first:last] are the span's own; the rest are only context
-    int32_t* ends           # of its sentences, in `words`
-    Py_ssize_t sentences
+    Sentence* sentences     # the one around each word
 
 
 cdef inline bint survives(const Text* text, int64_t at) noexcept nogil:
@@ -49,12 +52,19 @@ cdef inline Py_ssize_t append(const Text* text, int64_t start, int64_t stop, int
     return size
 
 
+cdef inline void end_sentence(Span* span, Py_ssize_t end) noexcept nogil:
+    cdef Py_ssize_t at
+    for at in range(span.size, end):
+        span.sentences[at] = Sentence(span.size, end)
+    span.size = end
+
+
 cdef inline void gather(Span* span, const Text* text, int64_t start, int64_t stop,
                         Py_ssize_t window) noexcept nogil:
     cdef const int64_t* end = upper_bound(text.ends, text.ends + text.sentences, start)
     cdef int64_t at = start, sentence_start = (end - 1)[0] if end > text.ends else 0
     cdef Py_ssize_t size = 0
-    span.first = span.last = span.size = span.sentences = 0
+    span.first = span.last = span.size = 0
     # Leaving early keeps a long run of dropped tokens from being searched once for every span.
     while at < stop and not survives(text, at):
         at += 1
@@ -69,16 +79,13 @@ cdef inline void gather(Span* span, const Text* text, int64_t start, int64_t sto
 
     at = start
     while end[0] < stop:
-        if end[0] > at:
-            span.ends[span.sentences] = size = append(text, at, end[0], span.words, size)
-            span.sentences += 1
-            at = end[0]
-        end += 1
+        size = append(text, at, end[0], span.words, size)
+        end_sentence(span, size)
+        at, end = end[0], end + 1
     span.last = size = append(text, at, stop, span.words, size)
 
     at = stop
     while at < end[0] and size < span.last + window:
         size = append(text, at, at + 1, span.words, size)
         at += 1
-    span.ends[span.sentences] = span.size = size
-    span.sentences += 1
+    end_sentence(span, size)

@@ -1,0 +1,88 @@
+"""What inputs are asked to predict: a word among negatives, or the turns of its Huffman path."""
+
+from libc.stdint cimport int32_t, int64_t
+
+from fastsem._native.kernels cimport FS_BLOCKS, FS_GROUP, FS_OUTPUTS, fs_block, fs_group
+from fastsem._native.noise cimport negative
+from fastsem._native.replica cimport use
+from fastsem._native.worker cimport Worker
+
+
+cdef struct Inputs:
+    float** rows
+    float** gradients
+    int count
+
+
+cdef inline void flush(Worker* self, int inputs) noexcept nogil:
+    """Update the waiting blocks, which all have so many inputs."""
+    self.plan.kernels.update(self.blocks, self.block_count, inputs, self.plan.dim, self.rate,
+                             &self.loss)
+    self.block_count = 0
+
+
+cdef inline fs_block* new_block(Worker* self, Inputs inputs) noexcept nogil:
+    if self.block_count == FS_BLOCKS:
+        flush(self, inputs.count)
+    cdef fs_block* block = &self.blocks[self.block_count]
+    block.inputs, block.gradients = inputs.rows, inputs.gradients
+    self.block_count += 1
+    return block
+
+
+cdef inline void descend(Worker* self, Inputs inputs, int32_t word) noexcept nogil:
+    """Hierarchical softmax."""
+    cdef fs_block* block
+    cdef int64_t at = self.plan.path_starts[word], end = self.plan.path_starts[word + 1]
+    cdef int32_t step, j
+    self.decisions += inputs.count * (end - at)
+    while at < end:
+        block = new_block(self, inputs)
+        for j in range(FS_OUTPUTS):
+            if at + j < end:
+                step = self.plan.path_steps[at + j]
+                block.outputs[j], block.signs[j] = use(&self.nodes, step >> 1), 1 - 2 * (step & 1)
+            else:
+                block.outputs[j], block.signs[j] = self.idle_row, 0
+        at += FS_OUTPUTS
+
+
+cdef inline void contrast(Worker* self, Inputs inputs, float* target) noexcept nogil:
+    """Negative sampling for inputs with one target. A negative that is the target sits out."""
+    cdef fs_block* block
+    cdef int first = -1, j
+    self.decisions += inputs.count * (self.noise.count + 1)
+    while first < self.noise.count:
+        block = new_block(self, inputs)
+        for j in range(FS_OUTPUTS):
+            if first + j < 0:
+                block.outputs[j], block.signs[j] = target, 1
+            elif first + j < self.noise.count:
+                block.outputs[j] = negative(&self.noise, first + j)
+                block.signs[j] = -<int>(block.outputs[j] != target)
+            else:
+                block.outputs[j], block.signs[j] = self.idle_row, 0
+        first += FS_OUTPUTS
+
+
+cdef inline void contrast_group(Worker* self, float** targets, int count) noexcept nogil:
+    """The same, for the first `count` pooled inputs, each with a target of its own."""
+    cdef fs_group* group = &self.group
+    cdef int first = 0, i, j
+    cdef float* row
+    group.block.inputs, group.block.gradients = self.hidden, self.gradients
+    self.decisions += count * (self.noise.count + 1)
+    while first < self.noise.count:
+        for i in range(FS_GROUP):
+            group.own[i] = targets[i] if first == 0 and i < count else self.idle_row
+            group.signs[i][0] = first == 0 and i < count
+        for j in range(1, FS_OUTPUTS):
+            row = negative(&self.noise, first) if first < self.noise.count else self.idle_row
+            group.block.outputs[j] = row
+            for i in range(FS_GROUP):
+                if i < count and row != targets[i] and row != self.idle_row:
+                    group.signs[i][j] = -1
+                else:
+                    group.signs[i][j] = 0
+            first += 1
+        self.plan.kernels.update_group(group, self.plan.dim, self.rate, &self.loss)
