@@ -229,23 +229,45 @@ static void merge(float *shared, float *copy, float *base, float most, ptrdiff_t
     ALONG(dim, merge_step(shared + at, copy + at, base + at, overlap, n));
 }
 
-FS_INLINE void cosine_step(vec *dot, vec *square, const float *row, const float *query, int n) {
+FS_INLINE void measure_step(vec *dot, vec *square, const float *row, const float *query, int n) {
     vec x = load(row, n);
     *dot = mul_add(x, load(query, n), *dot);
     *square = mul_add(x, x, *square);
+    FS_PREFETCH_READ(row + 1024); /* the hardware's own prefetching stops at each page */
 }
 
-/* Lengths are found in the same pass as dot products: it costs no more memory traffic, and
- * leaves no cache of norms to go stale. */
-static void cosines(float *out, const float *matrix, ptrdiff_t count, const float *query,
-                    ptrdiff_t dim) {
+static void measure(float *dots, float *squares, const float *matrix, ptrdiff_t count,
+                    const float *query, ptrdiff_t dim) {
     for (ptrdiff_t i = 0; i < count; i++, matrix += dim) {
         vec dot = splat(0), square = splat(0);
         float sums[LANES];
-        ALONG(dim, cosine_step(&dot, &square, matrix + at, query + at, n));
+        ALONG(dim, measure_step(&dot, &square, matrix + at, query + at, n));
         add_lanes(sums, dot, square);
-        out[i] = sums[1] == 0 ? 0 : sums[0] / sqrtf(sums[1]);
+        dots[i] = sums[0], squares[i] = sums[1];
     }
 }
 
-const fs_kernels TABLE = {NAME, update, update_group, pool, spread, merge, cosines};
+FS_INLINE void multiply_tile(float *out, const float *matrix, int m, const float *panel,
+                             ptrdiff_t dim) {
+    vec sums[FS_OUTPUTS][TILE], column[TILE];
+    EACH(i, m) EACH(k, TILE) sums[i][k] = splat(0);
+    for (ptrdiff_t at = 0; at < dim; at++) {
+        EACH(k, TILE) column[k] = load(panel + at * FS_PANEL + k * LANES, LANES);
+        EACH(i, m)
+        EACH(k, TILE) sums[i][k] = mul_add(splat(matrix[i * dim + at]), column[k], sums[i][k]);
+    }
+    EACH(i, m) EACH(k, TILE) store(out + i * FS_PANEL + k * LANES, sums[i][k], LANES);
+}
+
+static void multiply(float *out, const float *matrix, ptrdiff_t count, const float *panel,
+                     ptrdiff_t dim) {
+    for (int left = 0; left < FS_PANEL; left += TILE * LANES) {
+        ptrdiff_t i = 0;
+        for (; i + FS_OUTPUTS <= count; i += FS_OUTPUTS)
+            multiply_tile(out + i * FS_PANEL + left, matrix + i * dim, FS_OUTPUTS, panel + left, dim);
+        for (; i < count; i++)
+            multiply_tile(out + i * FS_PANEL + left, matrix + i * dim, 1, panel + left, dim);
+    }
+}
+
+const fs_kernels TABLE = {NAME, update, update_group, pool, spread, merge, measure, multiply};

@@ -26,6 +26,7 @@ enum {
     FS_SIGNS = 8,     /* FS_OUTPUTS, rounded up to whole vectors */
     FS_BLOCKS = 8,    /* the most blocks in an update */
     FS_GROUP = 5,     /* inputs in a group */
+    FS_PANEL = 64,    /* queries that are searched for together */
     FS_MAX_LANES = 16 /* floats in the widest vector */
 };
 
@@ -79,9 +80,14 @@ typedef struct {
      * of mine on theirs, which is kept between 0 and `most` times theirs. */
     void (*merge)(float *shared, float *copy, float *base, float most, ptrdiff_t dim);
 
-    /* out[i] = query . matrix[i] / |matrix[i]|, or 0 for a row of zeros. */
-    void (*cosines)(float *out, const float *matrix, ptrdiff_t count, const float *query,
-                    ptrdiff_t dim);
+    /* dots[i] = matrix[i] . query and squares[i] = matrix[i] . matrix[i]. Finding lengths in the
+     * same pass costs no more memory traffic, and leaves no cache of norms to go stale. */
+    void (*measure)(float *dots, float *squares, const float *matrix, ptrdiff_t count,
+                    const float *query, ptrdiff_t dim);
+
+    /* out = matrix x panel, for a panel of `dim` rows and FS_PANEL columns. */
+    void (*multiply)(float *out, const float *matrix, ptrdiff_t count, const float *panel,
+                     ptrdiff_t dim);
 } fs_kernels;
 
 extern const fs_kernels fs_avx512, fs_avx2, fs_neon, fs_portable;

@@ -16,9 +16,12 @@ _NO_OPENMP = "fastsem was built without OpenMP, so it runs on one thread"
 @functools.cache
 def usable_cores() -> int:
     """The cores left by CPU affinity, a container's quota and OMP_NUM_THREADS."""
+    if not openmp_threads():
+        warnings.warn(_NO_OPENMP, RuntimeWarning, stacklevel=1)
+        return 1
     import joblib  # slow to import, and not needed when the caller names a number
 
-    return max(1, min(int(joblib.cpu_count()), openmp_threads()))
+    return min(int(joblib.cpu_count()), openmp_threads())
 
 
 def resolve_workers(workers: int | None) -> int:
@@ -30,14 +33,11 @@ def resolve_workers(workers: int | None) -> int:
 
 def thread_count(workers: int | None) -> int:
     """The number of threads that will really run."""
-    if openmp_threads():
-        return resolve_workers(workers)
-    if workers is None or resolve_workers(workers) > 1 or workers == -1:
-        warnings.warn(_NO_OPENMP, RuntimeWarning, stacklevel=1)
-    return 1
+    count = resolve_workers(workers)
+    return count if count == 1 or openmp_threads() else usable_cores()
 
 
 def show_config() -> None:
     """Print the SIMD kernel and the number of threads in use."""
     print(f"kernel:  {kernels.active()} (this CPU can run {', '.join(kernels.supported())})")
-    print(f"threads: {usable_cores()} ({'OpenMP' if openmp_threads() else _NO_OPENMP})")
+    print("threads:", f"{usable_cores()} (OpenMP)" if openmp_threads() else f"1 ({_NO_OPENMP})")

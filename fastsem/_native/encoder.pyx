@@ -1,8 +1,4 @@
-"""Turns tokens into ids, a batch at a time.
-
-A Python dict decides what a token's id is, so tokens are equal exactly when Python says so. The
-native table is a cache in front of it, which spares all but the first sight of each string.
-"""
+"""Turns tokens into ids, a batch at a time."""
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
@@ -44,7 +40,6 @@ cdef class Encoder:
     """
 
     cdef readonly list tokens  # by id
-    cdef dict index
     cdef object vocabulary
     cdef TokenTable table
     cdef vector[int64_t] totals
@@ -62,28 +57,27 @@ cdef class Encoder:
     def forget(self):
         """Start numbering afresh, with a new list of `tokens`."""
         self.tokens = [] if self.vocabulary is None else [object()]
-        self.index = {}
         self.totals.assign(len(self.tokens), 0)
         clear(&self.table)
 
     @cython.final
-    cdef int32_t identify(self, token) except -1:
-        known = self.index.get(token)
-        if known is not None:
-            return known
+    cdef int32_t number(self, token) except -1:
+        """The id for a token that has none yet."""
         if self.vocabulary is not None and token not in self.vocabulary:
             return 0
         if self.totals.size() == INT32_MAX:
             raise ValueError(f"a corpus may hold at most {INT32_MAX} distinct tokens")
-        self.index[token] = self.totals.size()
         self.tokens.append(token)
         self.totals.push_back(0)
         return self.totals.size() - 1
 
     @cython.final
-    cdef int32_t remember(self, token, Spelling spelling) except -1:
-        cdef int32_t id = self.identify(token)
-        if id or self.vocabulary is None:
+    cdef inline bint is_placeholder(self, int32_t id) noexcept:
+        return id == 0 and self.vocabulary is not None
+
+    @cython.final
+    cdef int32_t remember(self, Spelling spelling, int32_t id) except -1:
+        if not self.is_placeholder(id):
             insert(&self.table, spelling, id)
         return id
 
@@ -104,7 +98,17 @@ cdef class Encoder:
 
 @cython.final
 cdef class SentenceEncoder(Encoder):
-    """Encodes sequences of Python objects."""
+    """Encodes sequences of Python objects.
+
+    A dict decides what a token's id is, so tokens are equal exactly when Python says so. The table
+    is a cache in front of it, which spares all but the first sight of each string.
+    """
+
+    cdef dict index
+
+    def forget(self):
+        Encoder.forget(self)
+        self.index = {}
 
     def encode(self, sentences, size_t size):
         """Take whole sentences from an iterator, up to about `size` tokens; return (ids, ends)."""
@@ -132,7 +136,7 @@ cdef class SentenceEncoder(Encoder):
                 id = find(&self.table, &queries[at])
                 if id == MISSING:
                     token = <object>PySequence_Fast_GET_ITEM(sentence, start + at)
-                    id = self.remember(token, queries[at].token)
+                    id = self.remember(queries[at].token, self.identify(token))
                 self.emit(id)
             if not count:
                 self.emit(self.identify(<object>PySequence_Fast_GET_ITEM(sentence, start)))
@@ -140,6 +144,14 @@ cdef class SentenceEncoder(Encoder):
             if self.ids.size() & 0xFFFF < QUERIES:
                 PyErr_CheckSignals()
         return 0
+
+    cdef int32_t identify(self, token) except -1:
+        id = self.index.get(token)
+        if id is None:
+            id = self.number(token)
+            if not self.is_placeholder(id):
+                self.index[token] = id
+        return id
 
     cdef inline bint prepare(self, PyObject* token, Query* query) noexcept:
         """Whether the table can look this token up: only plain strings have a spelling."""
@@ -265,7 +277,8 @@ cdef class TextEncoder(Encoder):
         cdef int32_t id = find(&self.table, &query)
         if id != MISSING:
             return id
-        return self.remember(query.token.data[:query.token.size].decode("utf-8"), query.token)
+        token = query.token.data[:query.token.size].decode("utf-8")
+        return self.remember(query.token, self.number(token))
 
     cdef int end_sentence(self) except -1:
         if self.sentence_length:

@@ -8,28 +8,28 @@ from fastsem._native.control cimport Control
 from fastsem._native.driver cimport train_span
 from fastsem._native.hashing cimport random_at
 from fastsem._native.kernels cimport FS_GROUP, FS_INPUTS, active_kernels, reset_loss, take_loss
-from fastsem._native.noise cimport Alias, restart, ring_size
+from fastsem._native.noise cimport Alias, Noise, restart, ring_size
 from fastsem._native.replica cimport Replica, merge
 from fastsem._native.span cimport Entry, Sentence, Text, gather
 from fastsem._native.worker cimport Plan, Worker
 
-import os
-
 import numpy as np
-
-cdef int MERGE_USES = int(os.environ.get("MERGE", 8))
-cdef double SHARE = float(os.environ.get("SHARE", 0.05))
 
 cdef enum:
     LINE = 128  # bytes that two threads should not share: some CPUs fetch cache lines in pairs
+    MERGE_USES = 8  # a copied row is merged after a span, once it has been used so often
+
+# How far one use of a row moves it towards where all threads are taking it, at a rate of 1 and for
+# each input of a prediction. Measured: lower is unstable on many threads, higher slows learning.
+cdef double PULL = 0.05
 
 
 @cython.final
 cdef class Engine:
     """Trains on batches of text, or scores them. The caller vouches for the arrays' sizes.
 
-    `words`, `targets` and `nodes` each pair a weight matrix with the rows that every thread should
-    copy. `targets` comes with `noise`, an alias table; `nodes` with `paths`, (starts, steps).
+    `words`, `targets` and `nodes` are layers: weights, and the rows that every thread should copy.
+    `targets` comes with `noise`, an alias table; `nodes` with `paths`, a Huffman tree.
     """
 
     cdef Worker** workers
@@ -40,24 +40,24 @@ cdef class Engine:
     def __init__(self, *, words, targets, nodes, noise, paths, locks, int negative,
                  Py_ssize_t window, bint shrink_windows, bint pooled, bint average,
                  int64_t span_size, int threads):
-        cdef Plan plan = Plan(active_kernels(), words[0].shape[1], window, shrink_windows, pooled,
-                              average, NULL, 0, NULL, NULL)
+        cdef Plan plan = Plan(active_kernels(), words.weights.shape[1], window, shrink_windows,
+                              pooled, average, NULL, 0, NULL, NULL)
         self.arrays, self.threads, self.span_size = [], threads, span_size
         if (locks != 1).any():
             plan.locks, plan.lock_count = <float*>self.hold(locks, np.float32), len(locks)
         if nodes:
-            plan.path_starts = <int64_t*>self.hold(paths[0], np.int64)
-            plan.path_steps = <int32_t*>self.hold(paths[1], np.int32)
+            plan.path_starts = <int64_t*>self.hold(paths.starts, np.int64)
+            plan.path_steps = <int32_t*>self.hold(paths.steps, np.int32)
         self.workers = <Worker**>self.allocate(threads * sizeof(Worker*))
+        cdef Worker* worker
         for thread in range(threads):
-            self.workers[thread] = self.new_worker(plan)
-        for thread, replica in enumerate(self.new_replicas(words)):
-            self.workers[thread].words = (<Replica*><size_t>replica)[0]
-        for thread, replica in enumerate(self.new_replicas(nodes)):
-            self.workers[thread].nodes = (<Replica*><size_t>replica)[0]
-        for thread, replica in enumerate(self.new_replicas(targets)):
-            self.workers[thread].targets = (<Replica*><size_t>replica)[0]
-            self.add_noise(self.workers[thread], noise, negative)
+            worker = self.workers[thread] = self.new_worker(plan)
+            worker.words = self.new_replica(words)
+            if nodes:
+                worker.nodes = self.new_replica(nodes)
+            if targets:
+                worker.targets = self.new_replica(targets)
+                worker.noise = self.new_noise(noise, negative)
 
     cdef void* hold(self, array, dtype) except NULL:
         if array.dtype != dtype or not array.flags.c_contiguous:
@@ -87,34 +87,24 @@ cdef class Engine:
         reset_loss(&worker.loss)
         return worker
 
-    cdef list new_replicas(self, layer):
-        if layer is None:
-            return []
-        matrix, busy = layer
-        slots = np.zeros(len(matrix), np.uint16)
-        slots[busy] = np.arange(1, len(busy) + 1)
-        rows = np.concatenate([[0], busy]).astype(np.int32)
-        cdef Replica* replica
-        replicas = []
-        for _ in range(self.threads):
-            replica = <Replica*>self.allocate(sizeof(Replica))
-            replica.shared, replica.dim = <float*>self.hold(matrix, np.float32), matrix.shape[1]
-            replica.slots = <uint16_t*>self.hold(slots, np.uint16)
-            replica.rows, replica.slot_count = <int32_t*>self.hold(rows, np.int32), len(rows)
-            replica.stride = (replica.dim + 15) // 16 * 16
-            replica.copies = <float*>self.allocate(2 * len(rows) * replica.stride * sizeof(float))
-            replica.bases = replica.copies + replica.slot_count * replica.stride
-            replica.uses = <uint32_t*>self.allocate(len(rows) * sizeof(uint32_t))
-            replica.due = <int32_t*>self.allocate(len(rows) * sizeof(int32_t))
-            replicas.append(<size_t>replica)
-        return replicas
+    cdef Replica new_replica(self, layer) except *:
+        cdef Replica replica
+        cdef size_t count = len(layer.rows)
+        replica.shared = <float*>self.hold(layer.weights, np.float32)
+        replica.dim = layer.weights.shape[1]
+        replica.slots = <uint16_t*>self.hold(layer.slots, np.uint16)
+        replica.rows, replica.slot_count = <int32_t*>self.hold(layer.rows, np.int32), count
+        replica.stride = (replica.dim + 15) // 16 * 16  # whole cache lines
+        replica.copies = <float*>self.allocate(count * replica.stride * sizeof(float))
+        replica.bases = <float*>self.allocate(count * replica.stride * sizeof(float))
+        replica.uses = <uint32_t*>self.allocate(count * sizeof(uint32_t))
+        replica.due = <int32_t*>self.allocate(count * sizeof(int32_t))
+        return replica
 
-    cdef int add_noise(self, Worker* worker, table, int negative) except -1:
-        worker.noise.table, worker.noise.table_size = <Alias*>self.hold(table, np.uint32), len(table)
-        worker.noise.count = negative
-        worker.noise.mask = (1 << int(ring_size(negative)).bit_length()) - 1
-        worker.noise.ring = <float**>self.allocate((worker.noise.mask + 1) * sizeof(float*))
-        return 0
+    cdef Noise new_noise(self, table, int negative) except *:
+        cdef uint64_t size = 1 << int(ring_size(negative)).bit_length()
+        return Noise(<Alias*>self.hold(table, np.uint32), len(table), negative, 0,
+                     <float**>self.allocate(size * sizeof(float*)), size - 1, 0, 0, 0)
 
     def train(self, const int32_t[::1] ids, const int64_t[::1] ends, const uint32_t[:, ::1] entries,
               double first_rate, double last_rate, uint64_t seed, Control control):
@@ -133,7 +123,7 @@ cdef class Engine:
     cdef int64_t train_spans(self, int thread, const Text* text, double first_rate,
                              double last_rate, Control control) noexcept nogil:
         cdef Worker* worker = self.workers[thread]
-        cdef int64_t start, trained = 0
+        cdef int64_t start, stop, trained = 0
         worker.predictions = worker.decisions = 0
         self.merge_copies(worker, 0)
         if worker.noise.count:
@@ -144,16 +134,18 @@ cdef class Engine:
                 break
             worker.rate = first_rate + (last_rate - first_rate) * start / text.size
             worker.seed = random_at(text.seed + 2, start)
-            trained += run_span(worker, text, start, min(start + self.span_size, text.size), control)
+            stop = min(start + self.span_size, text.size)
+            trained += run_span(worker, text, start, stop, control)
             self.merge_copies(worker, MERGE_USES)
         self.merge_copies(worker, 0)
         return trained
 
     cdef void merge_copies(self, Worker* worker, uint32_t least_uses) noexcept nogil:
-        cdef float share = worker.rate * SHARE * (self.threads - 1) * (1 if worker.plan.pooled else 6)
-        merge(&worker.words, worker.plan.kernels, least_uses, share)
-        merge(&worker.targets, worker.plan.kernels, least_uses, share)
-        merge(&worker.nodes, worker.plan.kernels, least_uses, share)
+        cdef Py_ssize_t inputs = 1 if worker.plan.pooled else worker.plan.window + 1
+        cdef float caution = PULL * worker.rate * inputs * (self.threads - 1)
+        merge(&worker.words, worker.plan.kernels, least_uses, caution)
+        merge(&worker.targets, worker.plan.kernels, least_uses, caution)
+        merge(&worker.nodes, worker.plan.kernels, least_uses, caution)
 
     def losses(self, const int32_t[::1] ids, const int64_t[::1] ends,
                const uint32_t[:, ::1] entries, Control control):
@@ -172,7 +164,7 @@ cdef class Engine:
         worker.rate = 0
         while sentence < text.sentences and not control.stopping.load():
             start, end = text.ends[sentence - 1] if sentence else 0, text.ends[sentence]
-            while start < end:
+            while start < end and not control.stopping.load():
                 run_span(worker, text, start, min(start + self.span_size, end), control)
                 start += self.span_size
             out[sentence] = take_loss(&worker.loss)

@@ -4,6 +4,7 @@ cdef extern from "kernels.h" nogil:
         FS_OUTPUTS
         FS_BLOCKS
         FS_GROUP
+        FS_PANEL
 
     ctypedef struct fs_block:
         float** inputs
@@ -31,8 +32,10 @@ cdef extern from "kernels.h" nogil:
                        float scale, Py_ssize_t dim) noexcept nogil
         void (*merge)(float* shared, float* copy, float* base, float most,
                       Py_ssize_t dim) noexcept nogil
-        void (*cosines)(float* out, const float* matrix, Py_ssize_t count, const float* query,
-                        Py_ssize_t dim) noexcept nogil
+        void (*measure)(float* dots, float* squares, const float* matrix, Py_ssize_t count,
+                        const float* query, Py_ssize_t dim) noexcept nogil
+        void (*multiply)(float* out, const float* matrix, Py_ssize_t count, const float* panel,
+                         Py_ssize_t dim) noexcept nogil
 
     void FS_PREFETCH_READ(const void* address)
     void fs_prefetch(const float* row, Py_ssize_t dim)

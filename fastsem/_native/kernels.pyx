@@ -48,19 +48,7 @@ def use(name):
     chosen = fs_supported(supported().index(name))
 
 
-def cosines(const float[:, ::1] matrix, const float[::1] query):
-    """Each row's cosine with a query of length 1."""
-    if matrix.shape[1] != query.shape[0]:
-        raise ValueError(f"the query has {query.shape[0]} dimensions, not {matrix.shape[1]}")
-    scores = np.zeros(matrix.shape[0], np.float32)
-    cdef float[::1] out = scores
-    if matrix.shape[0] and matrix.shape[1]:
-        with nogil:
-            chosen.cosines(&out[0], &matrix[0, 0], matrix.shape[0], &query[0], query.shape[0])
-    return scores
-
-
-# The engine calls the kernels below directly. These entry points serve tests and benchmarks.
+# The engine calls the training kernels directly. These entry points serve tests and benchmarks.
 
 @cython.boundscheck(True)
 cdef size_t[::1] addresses(float[:, ::1] matrix, const int64_t[::1] rows):

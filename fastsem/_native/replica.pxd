@@ -52,8 +52,12 @@ cdef inline void use_all(Replica* self, const int32_t* rows, Py_ssize_t count,
 
 
 cdef inline void merge(Replica* self, const fs_kernels* kernels, uint32_t least_uses,
-                       float share) noexcept nogil:
-    """Exchange news with the shared matrix, for the copies used at least so many times."""
+                       float caution) noexcept nogil:
+    """Exchange news with the shared matrix, for the copies used at least so many times.
+
+    Threads that each push a busy row to the same place would together overshoot it, and diverge.
+    So the more a copy was used, the more is left out of a step that others have already taken.
+    """
     cdef int slot, at, count = 0
     for slot in range(1, self.slot_count):
         self.due[count] = slot
@@ -64,5 +68,6 @@ cdef inline void merge(Replica* self, const fs_kernels* kernels, uint32_t least_
         fs_prefetch(self.bases + slot * self.stride, self.dim)
         slot = self.due[at]
         kernels.merge(self.shared + self.rows[slot] * self.dim, self.copies + slot * self.stride,
-                      self.bases + slot * self.stride, min(1, share * self.uses[slot]), self.dim)
+                      self.bases + slot * self.stride, min(1, caution * self.uses[slot]),
+                      self.dim)
         self.uses[slot] = 0

@@ -62,10 +62,11 @@ cdef inline Slot describe(Spelling token) noexcept nogil:
 
 cdef inline Query prepare(TokenTable* table, Spelling token) noexcept nogil:
     """Start fetching a token's slot. Prepare QUERIES of them, then find each: the misses overlap."""
-    cdef Slot wanted = describe(token)
-    cdef size_t hash = mix(wanted.key)
-    FS_PREFETCH_READ(&table.slots[hash & (table.slots.size() - 1)])
-    return Query(token, wanted, hash)
+    cdef Query query
+    query.token, query.wanted = token, describe(token)
+    query.hash = mix(query.wanted.key)
+    FS_PREFETCH_READ(&table.slots[query.hash & (table.slots.size() - 1)])
+    return query
 
 
 cdef inline int32_t find(TokenTable* table, const Query* query) noexcept nogil:

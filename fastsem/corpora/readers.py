@@ -1,7 +1,6 @@
 """Corpora in text files. Tokens are what `str.split()` gives, found by one native tokeniser."""
 
 import codecs
-import contextlib
 import errno
 import itertools
 import os
@@ -9,15 +8,11 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
-import smart_open
-
 from fastsem._checks import whole_number
 from fastsem._jobs import Job
 from fastsem._native.encoder import TextEncoder
 from fastsem.corpora.batch import Batch, decode, doubling
-
-FilePath = str | os.PathLike[str]
-Source = FilePath | IO[Any]
+from fastsem.formats.files import FilePath, Source, name_of, read_bytes, reading
 
 MAX_WORDS_IN_BATCH = 10_000
 _SMALL_BLOCK = 1 << 16  # bytes that are not worth starting threads for
@@ -72,9 +67,10 @@ class TextFiles:
         last_line = _or_unlimited("limit", self.limit, least=0)
         for source in self.input_files:
             encoder.start_file(self.split_lines, longest, last_line)
-            is_path = isinstance(source, (str, os.PathLike))
-            name = str(source if is_path else getattr(source, "name", "the open file"))
-            with _open(source) as file:
+            name = name_of(source)
+            with reading(source) as file:
+                if file is source and file.seekable():
+                    file.seek(0)
                 blocks = _blocks(file, name, block_size)
                 block = next(blocks, None)
                 while block is not None and encoder.line <= last_line:
@@ -142,23 +138,13 @@ def _or_unlimited(name: str, value: int | None, least: int) -> int:
     return sys.maxsize if value is None else min(whole_number(name, value, least), sys.maxsize)
 
 
-def _open(source: Source) -> contextlib.AbstractContextManager[IO[Any]]:
-    if isinstance(source, (str, os.PathLike)):
-        file: IO[bytes] = smart_open.open(os.fspath(source), "rb")
-        return file
-    if source.seekable():
-        source.seek(0)
-    return contextlib.nullcontext(source)
-
-
 def _blocks(file: IO[Any], name: str, block_size: int) -> Iterator[bytes]:
     """A file's UTF-8, in blocks that never part a token or a CRLF."""
     rest = b""
     for number, size in zip(itertools.count(), doubling(_SMALL_BLOCK, block_size)):
-        data = file.read(max(size, len(rest)))
+        data = read_bytes(file, max(size, len(rest)))
         if not data:
             break
-        data = data.encode() if isinstance(data, str) else data
         data = data if number else data.removeprefix(codecs.BOM_UTF8)
         cut = 1 + max(data.rfind(b"\r", 0, -1), *map(data.rfind, b"\n \t"))
         if cut:

@@ -8,7 +8,8 @@ import numpy as np
 
 from fastsem._native.encoder import SentenceEncoder
 from fastsem.corpora.batch import Batch, Sentences, doubling
-from fastsem.corpora.readers import FilePath, TextFiles, list_files
+from fastsem.corpora.readers import TextFiles, list_files
+from fastsem.formats.files import FilePath
 
 CorpusFile = FilePath | Iterable[FilePath]
 

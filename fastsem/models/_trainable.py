@@ -99,7 +99,7 @@ class Trainable(VocabularyBuilder):
             for epoch in range(schedule.epochs):
                 for callback in callbacks:
                     callback.on_epoch_begin(self)
-                threads = thread_count(self.workers)
+                threads, self.wv.norms = thread_count(self.workers), None
                 tally = train_epoch(
                     self._network(), feed, schedule, epoch, threads, self.random, show
                 )
@@ -165,11 +165,12 @@ class Trainable(VocabularyBuilder):
 
     def _network(self, scoring: bool = False) -> Network:
         """The model as it is now: users may have changed or replaced any of its arrays."""
+        self._follow_rows()
         counts = self._counts()
         samples = self.sample and not scoring
         outputs: dict[str, Any] = {}
         if self.hs:
-            outputs.update(tree=self._tree, node_vectors=self._weights(self, "syn1", scoring))
+            outputs.update(node_vectors=self._weights(self, "syn1", scoring), tree=self._tree())
         if self.negative and not scoring:
             outputs.update(
                 negative=int(self.negative),

@@ -12,6 +12,7 @@ from fastsem.corpora.batch import Sentences
 from fastsem.corpora.encoded import EncodedCorpus
 from fastsem.corpora.sources import CorpusFile, choose_corpus, is_one_shot, iterates_as
 from fastsem.models.keyedvectors import KeyedVectors
+from fastsem.storage.saveload import SaveLoad
 from fastsem.training import vocabulary
 from fastsem.training.huffman import Tree, build_tree, extend_tree
 from fastsem.training.vocabulary import TrimRule
@@ -19,7 +20,7 @@ from fastsem.training.vocabulary import TrimRule
 logger = logging.getLogger("fastsem.models.word2vec")
 
 
-class VocabularyBuilder:
+class VocabularyBuilder(SaveLoad):
     wv: KeyedVectors
     vector_size: int
     layer1_size: int
@@ -37,16 +38,15 @@ class VocabularyBuilder:
     memory_limit: int
     syn1: NDArray[np.float32]
     syn1neg: NDArray[np.float32]
+    # A corpus that can be read only once, and its encoding, until `train` has used it.
+    _spent: tuple[object, EncodedCorpus] | None = None
 
     def __init__(self) -> None:
         self.raw_vocab: dict[Any, int] = {}
         self.corpus_count = self.corpus_total_words = 0
-        self._tree: Tree | None = None
-        # A corpus that can be read only once, and its encoding, until `train` has used it.
-        self._spent: tuple[object, EncodedCorpus] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_spent": None}
+        return {name: value for name, value in vars(self).items() if name != "_spent"}
 
     def build_vocab(
         self,
@@ -135,15 +135,16 @@ class VocabularyBuilder:
         if dry_run:
             return report
 
+        self._follow_rows()
+        old_tree = self._tree() if update and self.hs and "point" in self.wv.expandos else None
         self.effective_min_count = min_count
         self.wv.index_to_key = keys
         self.wv.key_to_index = {key: index for index, key in enumerate(keys)}
         self.wv.expandos = self.wv.expandos if update else {}
         self.wv.expandos.update(count=counts, sample_int=keep)
         if self.hs and keys:
-            self._set_tree(
-                extend_tree(self._tree, counts) if update and self._tree else build_tree(counts)
-            )
+            tree = extend_tree(old_tree, counts) if old_tree else build_tree(counts)
+            self.wv.expandos.update(tree.attributes())
         if not keep_raw_vocab:
             self.raw_vocab = {}
         return report
@@ -152,12 +153,8 @@ class VocabularyBuilder:
         """Give every word random input weights and zero output weights; with `update`, new words."""
         if not update:
             self.wv.vectors = np.empty((0, self.vector_size), np.float32)
-        known = len(self.wv.vectors)
+            self.wv._former_rows = None
         self.wv.resize_vectors(seed=self.seed)
-        if update and len(self.wv.vectors_lockf) == known > 1:
-            # Locks repeat along the vocabulary, so new words would inherit the first words' locks.
-            added = np.ones(len(self.wv) - known, np.float32)
-            self.wv.vectors_lockf = np.concatenate([self.wv.vectors_lockf, added])
         for name, wanted in ("syn1", self.hs), ("syn1neg", self.negative):
             if wanted:
                 weights = np.zeros((len(self.wv), self.layer1_size), np.float32)
@@ -173,7 +170,7 @@ class VocabularyBuilder:
         self.corpus_count = other_model.corpus_count
         self.corpus_total_words = other_model.corpus_total_words
         if self.hs:
-            self._set_tree(build_tree(self._counts()))
+            self.wv.expandos.update(build_tree(self._counts()).attributes())
         self.prepare_weights()
 
     def estimate_memory(
@@ -221,11 +218,15 @@ class VocabularyBuilder:
         counts[: len(self.wv)] += self._counts()
         return keys, counts
 
-    def _set_tree(self, tree: Tree) -> None:
-        self._tree = tree
-        for name, values in ("code", (tree.steps & 1).astype("u1")), ("point", tree.steps >> 1):
-            paths = tree._replace(steps=values).paths()
-            self.wv.expandos[name] = np.fromiter(paths, object, len(paths))
+    def _tree(self) -> Tree:
+        return Tree.from_attributes(self.wv.expandos)
+
+    def _follow_rows(self) -> None:
+        """Move the output rows of words that `wv` has sorted or removed."""
+        moved, self.wv._former_rows = self.wv._former_rows, None
+        if moved is not None and hasattr(self, "syn1neg"):
+            known = moved < len(self.syn1neg)
+            self.syn1neg = self.syn1neg[np.where(known, moved, 0)] * known[:, None]
 
     def _encoded(self, corpus: Sentences, workers: int | None = None) -> EncodedCorpus:
         if isinstance(corpus, EncodedCorpus) and iterates_as(corpus, EncodedCorpus):

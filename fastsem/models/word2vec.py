@@ -1,5 +1,6 @@
 """Word2Vec: skip-gram and CBOW, with negative sampling or hierarchical softmax."""
 
+import copy
 import itertools
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -72,6 +73,8 @@ class Word2Vec(Trainable):
         shrink_windows: Draw each position's window from 1 to `window`, favouring near words.
         memory_limit: Bytes of encoded corpus to keep in memory; the rest is in a temporary file.
     """
+
+    _gensim_names = ("gensim.models.word2vec.Word2Vec",)
 
     def __init__(
         self,
@@ -151,6 +154,7 @@ class Word2Vec(Trainable):
         rows = [self.wv.get_index(word) for word in context_words_list if word in self.wv]
         if not rows:
             return None
+        self._follow_rows()
         context = self.wv.vectors[rows]
         scores = self.syn1neg @ (context.mean(axis=0) if self.cbow_mean else context.sum(axis=0))
         odds = np.exp(scores - scores.max())
@@ -178,3 +182,35 @@ class Word2Vec(Trainable):
         threads = thread_count(self.workers)
         losses = [sentence_losses(network, feed, batch, threads) for batch in feed.batches()]
         return -np.concatenate([[], *losses]).astype(np.float32)
+
+    def init_sims(self, replace: bool = False) -> None:
+        """Deprecated, as in `KeyedVectors`."""
+        self.wv.init_sims(replace)
+
+    @classmethod
+    def _check_loaded(cls, loaded: object) -> None:
+        if not isinstance(loaded, Word2Vec):
+            raise AttributeError(  # the error that programs written for gensim catch
+                f"the file holds a {type(loaded).__name__}, not a {cls.__name__}; "
+                "open it with fastsem.load"
+            )
+
+    @classmethod
+    def _state_from_gensim(cls, state: dict[str, Any]) -> dict[str, Any]:
+        if "vocabulary" in state or "trainables" in state or "iter" in state:
+            raise ValueError("the model is from before gensim 4.0: load and save it with gensim 4")
+        defaults = {"shrink_windows": True, "memory_limit": DEFAULT_MEMORY_LIMIT}
+        state = {**defaults, "loss_history": [], **state}
+        state.pop("cum_table", None)
+        return state
+
+    def to_gensim(self) -> Any:
+        """A copy of the model that gensim itself can query, train and save."""
+        import gensim
+
+        self._follow_rows()
+        model = gensim.models.Word2Vec(vector_size=self.vector_size)
+        names = (vars(model).keys() | {"syn1", "syn1neg", "effective_min_count"}) - {"wv"}
+        vars(model).update(copy.deepcopy({k: v for k, v in vars(self).items() if k in names}))
+        model.wv, model.cum_table = self.wv.to_gensim(), self.cum_table
+        return model

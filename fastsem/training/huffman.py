@@ -1,6 +1,8 @@
 """The binary tree of hierarchical softmax."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +20,26 @@ class Tree(NamedTuple):
     def word_count(self) -> int:
         return len(self.starts) - 1
 
-    def paths(self) -> list[NDArray[np.int32]]:
-        return np.split(self.steps, self.starts[1:-1])
+    def fits(self, words: int) -> bool:
+        in_range = (self.steps >= 0) & (self.steps < 2 * words)
+        return self.word_count == words and bool(in_range.all())
+
+    @classmethod
+    def from_attributes(cls, attributes: Mapping[str, NDArray[Any]]) -> "Tree":
+        codes, points = attributes["code"], attributes["point"]
+        if not all(isinstance(path, np.ndarray) for path in points):
+            raise ValueError("some words have no Huffman path: add words with build_vocab")
+        steps = 2 * np.concatenate(list(points)) + np.concatenate(list(codes))
+        return cls(_offsets(np.fromiter(map(len, points), np.int64)), steps.astype(np.int32))
+
+    def attributes(self) -> dict[str, NDArray[np.object_]]:
+        """The tree as gensim keeps it: for each word, an array of branches and one of nodes."""
+        spans = [slice(*pair) for pair in pairwise(self.starts.tolist())]
+        parts = {"code": (self.steps & 1).astype("u1"), "point": (self.steps >> 1).astype("u4")}
+        return {
+            name: np.fromiter(map(values.__getitem__, spans), object, len(spans))
+            for name, values in parts.items()
+        }
 
     def traffic(self, counts: NDArray[np.number]) -> NDArray[np.float64]:
         """How often each step is taken, by words that occur so many times."""

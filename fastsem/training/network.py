@@ -1,7 +1,7 @@
 """The weights and settings of a model, checked and handed to the native engine."""
 
-import os
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,16 @@ Matrix = NDArray[np.float32]
 
 _WIDEST_WINDOW = 1 << 24
 _LONGEST_SPAN = 1 << 14
-_COPIED_ROWS = int(os.environ.get("HOT", 4096))
-_USES_TO_LEARN = int(os.environ.get("LEARN", 250))
+_COPIED_ROWS = 4096
+_COPIED_USES = 250  # in a whole run, times the square of the number of threads
+
+
+class Layer(NamedTuple):
+    """A weight matrix, and the rows of it that each thread keeps a copy of. Slot 0 means none."""
+
+    weights: Matrix
+    rows: NDArray[np.int32]
+    slots: NDArray[np.uint16]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,8 +49,8 @@ class Network:
         for name, array in ("count", self.counts), ("sample_int", self.keep):
             if array.shape != (words,):
                 raise ValueError(f"{name} must have {words} entries, not the shape {array.shape}")
-        if self.tree and self.tree.word_count != words:
-            raise ValueError(f"the Huffman tree has {self.tree.word_count} words, not {words}")
+        if self.tree and not self.tree.fits(words):
+            raise ValueError(f"the Huffman tree is not one for these {words} words")
         if self.locks.ndim != 1 or not len(self.locks) or not np.isfinite(self.locks).all():
             raise ValueError("vectors_lockf must be a non-empty, one-dimensional array of numbers")
 
@@ -54,12 +62,12 @@ class Network:
         targets = nodes = noise = None
         if self.noise is not None and self.target_vectors is not None:
             noise = alias_table(self.noise)
-            targets = self.target_vectors, _busiest(uses + self.noise * uses.sum(), threads)
+            targets = _layer(self.target_vectors, uses + self.noise * uses.sum(), threads)
         if self.tree and self.node_vectors is not None:
             node_uses = self.tree.traffic(uses).reshape(-1, 2).sum(axis=1)
-            nodes = self.node_vectors, _busiest(node_uses, threads)
+            nodes = _layer(self.node_vectors, node_uses, threads)
         return Engine(
-            words=(self.vectors, _busiest(uses, threads)),
+            words=_layer(self.vectors, uses, threads),
             targets=targets,
             nodes=nodes,
             noise=noise,
@@ -75,10 +83,11 @@ class Network:
         )
 
 
-def _busiest(uses: NDArray[np.float64], threads: int) -> NDArray[np.intp]:
-    """The rows that each thread should copy.
-
-    Merging copies damps their steps, so only rows that one thread alone could learn qualify.
-    """
-    rows = np.flatnonzero(uses >= _USES_TO_LEARN * threads**2) if threads > 1 else np.empty(0, np.intp)
-    return rows[np.argsort(-uses[rows], kind="stable")[:_COPIED_ROWS]]
+def _layer(weights: Matrix, uses: NDArray[np.float64], threads: int) -> Layer:
+    """Copies slow a row's learning, the more so the more there are: copy only rows that are used
+    so often that it does not matter."""
+    busy = np.flatnonzero(uses >= _COPIED_USES * threads**2)
+    busy = busy[np.argsort(-uses[busy], kind="stable")[: _COPIED_ROWS if threads > 1 else 0]]
+    slots = np.zeros(len(weights), np.uint16)
+    slots[busy] = np.arange(1, len(busy) + 1)
+    return Layer(weights, np.append(0, busy).astype(np.int32), slots)

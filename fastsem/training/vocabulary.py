@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from fastsem._native.encoder import as_list
 from fastsem.corpora.batch import Sentences
-from fastsem.utils import RULE_DISCARD, RULE_KEEP
 
+#: What a `trim_rule` may answer for a word: follow `min_count`, drop it, or keep it.
+RULE_DEFAULT, RULE_DISCARD, RULE_KEEP = 0, 1, 2
 TrimRule = Callable[[Any, int, int], int | None]
 ALWAYS_KEEP = 2**32 - 1
 

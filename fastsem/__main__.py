@@ -1,0 +1,3 @@
+from fastsem.cli import main
+
+main(prog_name="fastsem")

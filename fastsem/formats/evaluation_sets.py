@@ -1,0 +1,62 @@
+"""Files of analogy questions, and of word pairs with human scores."""
+
+import logging
+import math
+
+from fastsem.formats.files import Source, name_of, read_lines
+
+logger = logging.getLogger(__name__)
+
+
+def read_analogies(source: Source) -> list[tuple[str, list[list[str]]]]:
+    """Sections, each begun by a line ": name", and their questions of four words."""
+    sections: list[tuple[str, list[list[str]]]] = []
+    skipped = []
+    for number, line in enumerate(read_lines(source), start=1):
+        words = line.split()
+        if words and words[0].startswith(":") and len(words) != 4 or line.startswith(": "):
+            sections.append((line.lstrip(": \t").strip(), []))
+        elif len(words) == 4 and sections:
+            sections[-1][1].append(words)
+        elif len(words) == 4 and not line.startswith("#"):
+            raise ValueError(f"{name_of(source)}, line {number}: expected ': section name' first")
+        elif words:
+            skipped.append(number)
+    if not any(questions for _, questions in sections):
+        raise ValueError(f"{name_of(source)} has no questions: lines of four words between spaces")
+    if skipped:
+        logger.warning(
+            "%s: skipped %d lines that are not four words, from line %d on",
+            *(name_of(source), len(skipped), skipped[0]),
+        )
+    return sections
+
+
+def read_word_pairs(source: Source, delimiter: str, encoding: str) -> list[tuple[str, str, float]]:
+    """Lines of two words and a score. Comments, and titles above the first pair, are left out."""
+    pairs: list[tuple[str, str, float]] = []
+    for number, line in enumerate(read_lines(source, encoding), start=1):
+        fields = [field.strip() for field in line.strip().strip(delimiter).split(delimiter)]
+        if line.startswith("#") or not any(fields):
+            continue
+        score = _number(fields[-1]) if len(fields) == 3 else math.nan
+        if math.isfinite(score):
+            pairs.append((fields[0], fields[1], score))
+        elif pairs or (len(fields) == 3 and fields[2][:1].isdigit()):
+            raise ValueError(
+                f"{name_of(source)}, line {number}: expected two words and a score such as 7.5, "
+                f"between {delimiter!r}, not {line[:80]!r}"
+            )
+    if not pairs:
+        raise ValueError(
+            f"{name_of(source)} has no line of two words and a score between {delimiter!r}; "
+            "is that the right delimiter?"
+        )
+    return pairs
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan

@@ -1,0 +1,106 @@
+"""Opening what users name: paths, URLs and open files, compressed or not."""
+
+import contextlib
+import io
+import lzma
+import os
+import secrets
+import shutil
+import zlib
+from collections.abc import Iterator
+from typing import IO, Any
+
+import smart_open
+from smart_open.compression import get_supported_extensions
+
+FilePath = str | os.PathLike[str]
+Source = FilePath | IO[Any]
+
+
+def name_of(source: Source) -> str:
+    if isinstance(source, (str, os.PathLike)):
+        return os.fspath(source)
+    return str(getattr(source, "name", "the open file"))
+
+
+def compression_of(path: FilePath) -> str:
+    """The extension that names a file's compression, or the empty string."""
+    extension = os.path.splitext(path)[1].lower()
+    return extension if extension in get_supported_extensions() else ""
+
+
+def local_path(source: Source) -> str | None:
+    if isinstance(source, (str, os.PathLike)) and "://" not in os.fspath(source):
+        return os.path.expanduser(source)
+    return None
+
+
+def plain_path(source: Source) -> str | None:
+    """The path of an uncompressed regular file, whose size is known and which can be mapped."""
+    path = local_path(source)
+    return path if path and os.path.isfile(path) and not compression_of(path) else None
+
+
+@contextlib.contextmanager
+def reading(source: Source) -> Iterator[IO[Any]]:
+    """A file to read. One that was open already stays open."""
+    if not isinstance(source, (str, os.PathLike)):
+        yield source
+        return
+    with smart_open.open(os.fspath(source), "rb") as file:
+        try:
+            yield file
+        except (zlib.error, lzma.LZMAError) as error:
+            raise ValueError(f"{name_of(source)} cannot be decompressed: {error}") from error
+
+
+def read_bytes(file: IO[Any], size: int, encoding: str = "utf-8") -> bytes:
+    """Up to about `size` bytes, even from a file opened as text."""
+    data: str | bytes = file.read(size)
+    return data.encode(encoding) if isinstance(data, str) else data
+
+
+def read_lines(source: Source, encoding: str = "utf-8") -> list[str]:
+    with reading(source) as file:
+        text = read_bytes(file, -1, encoding).decode(encoding)
+    return [line.rstrip("\n") for line in io.StringIO(text.removeprefix("\ufeff"), newline=None)]
+
+
+@contextlib.contextmanager
+def writing(target: Source, append: bool = False) -> Iterator[IO[Any]]:
+    """A file to write. A local file changes only once all is written, unless it is appended to."""
+    if not isinstance(target, (str, os.PathLike)):
+        yield target
+        return
+    path = local_path(target)
+    if append or not path or (os.path.exists(path) and not os.path.isfile(path)):
+        with smart_open.open(os.fspath(target), "ab" if append else "wb") as file:
+            yield file
+        return
+    compression = compression_of(path) or "disable"
+    with _replacing(path) as draft, smart_open.open(draft, "wb", compression=compression) as file:
+        yield file
+
+
+@contextlib.contextmanager
+def _replacing(given: str) -> Iterator[str]:
+    path = os.path.realpath(given)  # a symbolic link stays one
+    folder, name = os.path.split(path)
+    draft = os.path.join(folder, f".{name[:50]}.{secrets.token_hex(4)}.partial")
+    replaces = os.path.exists(path)
+    try:
+        if replaces:
+            open(path, "r+b").close()  # renaming would bypass a file's write protection
+        os.close(os.open(draft, os.O_CREAT | os.O_EXCL, 0o600 if replaces else 0o666))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, given) from None
+    try:
+        yield draft
+        if replaces:
+            with open(draft, "r+b") as file:
+                os.fsync(file.fileno())  # the old file must outlast a power cut until this is whole
+            shutil.copymode(path, draft)
+        os.replace(draft, path)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(draft)

@@ -1,0 +1,69 @@
+"""Telling what a file is from its first bytes."""
+
+import codecs
+import enum
+import re
+from typing import IO, Any
+
+from fastsem.formats.files import read_bytes
+
+HEAD_SIZE = 1 << 16
+FASTSEM_MARK = b'{"__metadata__":{"format":"fastsem"'
+#: A word2vec file's first line, the numbers of vectors and of dimensions.
+HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)[ \t\r]*(?:\n|\Z)")
+_NUMBER = rb"(?i:[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?))"
+NUMBER = re.compile(_NUMBER)
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+
+
+class Kind(enum.Enum):
+    """Each value completes the sentence "This file is ..."."""
+
+    TEXT = "text; read word vectors with binary=False"
+    BINARY = "in word2vec's binary format; read it with binary=True"
+    FASTSEM = "a model saved by fastsem; open it with fastsem.load"
+    PICKLE = "a pickle, as gensim saves its models; open it with fastsem.load"
+    FACEBOOK = "a model of Facebook's fastText, which fastsem cannot read yet; use its .vec file"
+    NUMPY = "a NumPy array, perhaps a side file of a gensim model; open the main file"
+    PACKED = "compressed or an archive; unpack it, or give it its usual extension"
+    UTF16 = "UTF-16 text; save it as UTF-8"
+
+
+_SIGNATURES = {
+    Kind.PICKLE: (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
+    Kind.FACEBOOK: ((793712314).to_bytes(4, "little"),),
+    Kind.NUMPY: (b"\x93NUMPY",),
+    Kind.PACKED: (b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"BZh91AY", b"\x28\xb5\x2f\xfd"),
+    Kind.UTF16: (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+}
+
+
+def read_head(file: IO[Any], encoding: str = "utf-8") -> bytes:
+    head = b""
+    while len(head) < HEAD_SIZE and (more := read_bytes(file, HEAD_SIZE, encoding)):
+        head += more
+    return head
+
+
+def kind_of(head: bytes) -> Kind:
+    if head.startswith(FASTSEM_MARK, 8):
+        return Kind.FASTSEM
+    for kind, signatures in _SIGNATURES.items():
+        if head.startswith(signatures):
+            return kind
+    header = HEADER.match(head.removeprefix(codecs.BOM_UTF8))
+    if not header or starts_with_text_record(header):
+        return Kind.TEXT
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(head, final=len(head) < HEAD_SIZE)
+    except UnicodeDecodeError:
+        return Kind.BINARY
+    return Kind.BINARY if _CONTROL.search(head) else Kind.TEXT
+
+
+def starts_with_text_record(header: re.Match[bytes]) -> bool:
+    """Whether numbers in writing follow the header, as raw floats all but never spell them."""
+    line, _, _ = header.string[header.end() :].lstrip().partition(b"\n")
+    fields = line.split()[1:]
+    numbers = sum(map(bool, map(NUMBER.fullmatch, fields)))
+    return numbers >= min(int(header[2]), 3) > 0 and not _CONTROL.search(b"".join(fields))

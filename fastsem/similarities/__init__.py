@@ -1,0 +1,5 @@
+"""Indexes for similarity search."""
+
+from fastsem.similarities.hnsw import HnswIndexer
+
+__all__ = ["HnswIndexer"]

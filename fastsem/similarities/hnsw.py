@@ -1,0 +1,82 @@
+"""Approximate neighbours, from USearch's HNSW graph."""
+
+from typing import Any
+
+import numpy as np
+
+from fastsem._checks import whole_number
+from fastsem.config import resolve_workers
+from fastsem.formats.files import Source, reading, writing
+from fastsem.vectors.neighbours import Neighbours
+from fastsem.vectors.table import Vector, unit
+
+_ROWS_AT_ONCE = 2048  # USearch cannot be interrupted, so it is given a little at a time
+
+
+class HnswIndexer:
+    """An index to pass to `most_similar(indexer=...)`. Needs the extra `fastsem[ann]`.
+
+    It holds the vectors as they are now: build another after changing them.
+
+    Args:
+        model: A KeyedVectors, or a model with one as `wv`.
+        connectivity: Links from each vector. More find more, in more memory and time.
+        expansion_add: Candidates weighed while building.
+        expansion_search: Candidates weighed in a query.
+        workers: Threads that build it; by default all usable cores.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        connectivity: int = 16,
+        expansion_add: int = 128,
+        expansion_search: int = 128,
+        workers: int | None = None,
+    ) -> None:
+        from usearch.index import Index
+
+        vectors = getattr(model, "wv", model)
+        self.labels = list(vectors.index_to_key)
+        self.index = Index(
+            ndim=vectors.vector_size,
+            metric="ip",
+            dtype="f32",
+            connectivity=whole_number("connectivity", connectivity, least=2),
+            expansion_add=whole_number("expansion_add", expansion_add, least=1),
+            expansion_search=whole_number("expansion_search", expansion_search, least=1),
+        )
+        threads = resolve_workers(workers)
+        for start in range(0, len(self.labels), _ROWS_AT_ONCE):
+            rows = unit(np.asarray(vectors.vectors[start : start + _ROWS_AT_ONCE], np.float32))
+            self.index.add(np.arange(start, start + len(rows)), rows, threads=threads)
+
+    def most_similar(self, vector: Vector, num_neighbors: int) -> Neighbours:
+        """Keys near a vector, with their cosines."""
+        found = self.index.search(unit(np.asarray(vector, np.float32)), num_neighbors)
+        pairs = zip(found.keys.tolist(), found.distances.tolist(), strict=True)
+        return [(self.labels[row], 1 - distance) for row, distance in pairs]
+
+    def save(self, fname: Source) -> None:
+        """Write the graph and its vectors in USearch's format. The keys stay with the model."""
+        with writing(fname) as file:
+            file.write(self.index.save())
+
+    @classmethod
+    def load(cls, fname: Source, model: Any, expansion_search: int = 128) -> "HnswIndexer":
+        """Open an index that you saved for this model. USearch does not guard against forgeries."""
+        from usearch.index import Index
+
+        vectors = getattr(model, "wv", model)
+        self = cls.__new__(cls)
+        self.labels = list(vectors.index_to_key)
+        self.index = Index(ndim=vectors.vector_size, metric="ip", dtype="f32")
+        with reading(fname) as file:
+            self.index.load(bytearray(file.read()))
+        self.index.expansion_search = expansion_search
+        sample = np.arange(len(self.labels))[:: len(self.labels) // 100 + 1]
+        if (len(self.index), self.index.ndim) != vectors.vectors.shape or not np.allclose(
+            np.vstack(self.index.get(sample)), unit(vectors.vectors[sample]), atol=1e-3
+        ):
+            raise ValueError("the index was built from other vectors")
+        return self

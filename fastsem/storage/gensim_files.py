@@ -1,0 +1,124 @@
+"""What gensim's `save` wrote: a pickle, and perhaps large arrays in files beside it.
+
+The pickle is read inertly, and only the things listed here are then built from it. Even NumPy's own
+constructors stay unused: a pickle can talk them into treating bytes as pointers.
+"""
+
+import collections
+import io
+import re
+import types
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsem.formats.container import MapMode
+from fastsem.formats.files import compression_of, plain_path, reading
+from fastsem.storage.inert_pickle import Record
+from fastsem.storage.names import Resolver
+from fastsem.storage.state import blank, set_state
+from fastsem.storage.unpacking import random_state
+
+_PLAIN = {type(None), bool, int, float, str, bytes, bytearray}
+_SIMPLE_DTYPE = re.compile(r"[biufUSO]\d+")
+
+
+class Converter:
+    def __init__(self, resolver: Resolver, path: str | None, mmap: MapMode | None) -> None:
+        self._resolver, self._path, self._mmap = resolver, path, mmap
+        self._done: dict[int, Any] = {}
+
+    def convert(self, value: Any, prefix: str = "") -> Any:
+        """`prefix` is the attribute path that the names of an object's side files start with."""
+        if type(value) in _PLAIN:
+            return value
+        if id(value) not in self._done:
+            self._done[id(value)] = self._build(value, prefix)
+        return self._done[id(value)]
+
+    def _build(self, value: Any, prefix: str) -> Any:
+        if isinstance(value, type):
+            return self._resolver.resolve(value.name)  # type: ignore[attr-defined]
+        if isinstance(value, Record):
+            return self._call(value, prefix)
+        if isinstance(value, dict):
+            return dict(zip(self._all(value), self._all(value.values()), strict=True))
+        return type(value)(self._all(value))
+
+    def _all(self, values: Any) -> Any:
+        return values if set(map(type, values)) <= _PLAIN else map(self.convert, values)
+
+    def _call(self, record: Record, prefix: str) -> Any:
+        args = record.args
+        match record.name:
+            case "numpy.dtype":
+                if not _SIMPLE_DTYPE.fullmatch(args[0]):
+                    raise ValueError(f"it holds an array of the unsupported type {args[0]}")
+                return np.dtype("O" if args[0][0] == "O" else args[0]).newbyteorder(record.state[1])
+            case "numpy.core.multiarray._reconstruct":
+                _, shape, dtype, fortran, data = record.state
+                return self._array(data, dtype, shape, "F" if fortran else "C")
+            case "numpy.core.numeric._frombuffer":
+                return self._array(*args[:4])
+            case "numpy.core.multiarray.scalar":
+                return self._array(args[1], args[0], (), "C")[()]
+            case "numpy.random._pickle.__randomstate_ctor" | "numpy.random.__RandomState_ctor":
+                return random_state(self.convert(record.state))
+            case "_codecs.encode":
+                return args[0].encode("latin1")
+            case "builtins.bytes" if not args:
+                return b""
+            case "builtins.set" | "builtins.frozenset":
+                items = self.convert(args[0]) if args else ()
+                return set(items) if record.name == "builtins.set" else frozenset(items)
+            case "collections.defaultdict" | "collections.OrderedDict":
+                entries = {self.convert(key): self.convert(value) for key, value in record.entries}
+                if record.name == "collections.OrderedDict":
+                    return collections.OrderedDict(entries)
+                return collections.defaultdict(self.convert(args[0]) if args else None, entries)
+            case "gensim.models.keyedvectors.Vocab" | "gensim.models.word2vec.Vocab":
+                return types.SimpleNamespace(**self.convert(record.state))
+        return self._object(record, prefix)
+
+    def _array(self, data: Any, dtype: Any, shape: Any, order: Any) -> NDArray[Any]:
+        dtype, data = self.convert(dtype), self.convert(data)
+        if dtype.hasobject:
+            return np.fromiter(data, object).reshape(shape)
+        data = data.encode("latin1") if isinstance(data, str) else data
+        array = np.frombuffer(data, dtype).reshape(shape, order=order)
+        return array.astype(dtype.newbyteorder("="))
+
+    def _object(self, record: Record, prefix: str) -> Any:
+        kind = self._resolver.resolve(record.name)
+        thing = self._done[id(record)] = blank(kind)
+        if not hasattr(kind, "_state_from_gensim"):
+            set_state(thing, self.convert(record.state))
+            return thing
+        saved = dict(record.state)
+        saved.pop("load", None)  # gensim's guard against calling it on an instance
+        arrays, ignored = saved.pop("__numpys", []), saved.pop("__ignoreds", [])
+        saved.pop("__recursive_saveloads", None)
+        if saved.pop("__scipys", None):
+            raise ValueError("it holds a sparse matrix, which no model of fastsem has")
+        state = dict.fromkeys(ignored)
+        state.update({name: self.convert(saved[name], f"{prefix}.{name}") for name in saved})
+        state.update({name: self._side_array(f"{prefix}.{name}") for name in arrays})
+        set_state(thing, kind._state_from_gensim(state))
+        return thing
+
+    def _side_array(self, attribute: str) -> Any:
+        if not all(part.isidentifier() for part in attribute.split(".")[1:]):
+            raise ValueError(f"{attribute!r} cannot name a side file")
+        if self._path is None:
+            raise ValueError("its arrays are in side files, so load it by its path")
+        if compression_of(self._path) in (".gz", ".bz2"):
+            with reading(f"{self._path}{attribute}.npz") as file:
+                return np.load(io.BytesIO(file.read()), allow_pickle=False)["val"]
+        name = f"{self._path}{attribute}.npy"
+        if path := plain_path(name):
+            # Mapped first even to be copied: that checks the file's size before allocating.
+            array = np.load(path, self._mmap or "r", allow_pickle=False)
+            return array if self._mmap else np.load(path, allow_pickle=False)
+        with reading(name) as file:
+            return np.load(io.BytesIO(file.read()), allow_pickle=False)

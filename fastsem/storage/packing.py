@@ -1,0 +1,112 @@
+"""Python values to JSON and flat arrays. Anything but a JSON scalar becomes {"type": ..., ...}."""
+
+import collections
+import functools
+import types
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsem.formats.container import can_hold
+from fastsem.storage.names import qualified_name
+from fastsem.storage.state import get_state
+
+COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
+MAPPINGS = {kind.__name__: kind for kind in (dict, collections.Counter, collections.OrderedDict)}
+_NAMED = (type, types.FunctionType, types.BuiltinFunctionType)
+_LONG = 16  # items, from which a list is worth storing as an array
+
+
+class Packer:
+    def __init__(self) -> None:
+        self.arrays: dict[str, NDArray[Any]] = {}
+        self._seen: dict[int, tuple[object, dict[str, Any]]] = {}
+        self._shared = 0
+
+    def pack(self, value: Any, path: str, ignore: Collection[str] = ()) -> Any:
+        """`path` names the value's arrays, and the value itself in errors."""
+        if value is None or type(value) in (bool, int, float, str):
+            return value
+        if id(value) in self._seen:
+            _, node = self._seen[id(value)]
+            if "id" not in node:
+                node["id"] = self._shared = self._shared + 1
+            return {"type": "same", "as": node["id"]}
+        node = {}
+        if not isinstance(value, (tuple, frozenset, np.generic)):
+            self._seen[id(value)] = value, node  # holding the value keeps its id from being reused
+        node.update(self._describe(value, path, ignore))
+        return node
+
+    def _describe(self, value: Any, path: str, ignore: Collection[str]) -> dict[str, Any]:
+        kind = type(value)
+        if kind in COLLECTIONS.values():
+            return {"type": kind.__name__, **self._items(list(value), path)}
+        if kind in MAPPINGS.values():
+            return {"type": kind.__name__, **self._entries(value, path)}
+        if kind is collections.defaultdict:
+            factory = self.pack(value.default_factory, path)
+            return {"type": "defaultdict", "factory": factory, **self._entries(value, path)}
+        if kind is bytes:
+            return {"type": "bytes", "data": self._store(np.frombuffer(value, np.uint8), path)}
+        if kind in (np.ndarray, np.memmap):
+            return self._array(value, path)
+        if isinstance(value, np.generic):
+            return {"type": "scalar", "dtype": value.dtype.str, "value": self.pack(value.item(), path)}
+        if isinstance(value, np.dtype) or (kind is type and issubclass(value, np.generic)):
+            return {"type": "dtype", "dtype": np.dtype(value).str, "class": kind is type}
+        if kind is np.random.RandomState:
+            return {"type": "random", "state": self.pack(value.get_state(), path)}
+        if kind is functools.partial:
+            parts = value.func, value.args, value.keywords
+            return {"type": "partial", "parts": self.pack(parts, path)}
+        if isinstance(value, _NAMED) and value.__name__ != "<lambda>":
+            return {"type": "name", "name": qualified_name(value)}
+        if kind.__new__ is object.__new__ and hasattr(value, "__dict__"):
+            state = get_state(value)
+            if ignore:
+                state = {name: None if name in ignore else state[name] for name in state}
+            return {"type": "object", "class": qualified_name(kind), "state": self.pack(state, path)}
+        raise TypeError(
+            f"cannot save {path.lstrip('.')}, {value!r:.80}: use data, or a function or plain class "
+            "with a name, or leave the attribute out with ignore="
+        )
+
+    def _items(self, items: list[Any], path: str) -> dict[str, Any]:
+        kinds = set(map(type, items)) if len(items) >= _LONG else None
+        if kinds == {str} and (text := "\n".join(items)).count("\n") == len(items) - 1:
+            data = np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)
+            return {"lines": self._store(data, path)}
+        if kinds == {float} or (kinds == {int} and -(2**63) <= min(items) <= max(items) < 2**63):
+            return {"numbers": self._store(np.array(items), path)}
+        return {"items": [self.pack(item, f"{path}.{i}") for i, item in enumerate(items)]}
+
+    def _entries(self, mapping: dict[Any, Any], path: str) -> dict[str, Any]:
+        if len(mapping) <= 100 and all(type(key) is str for key in mapping):
+            return {"fields": {key: self.pack(mapping[key], f"{path}.{key}") for key in mapping}}
+        return {
+            "keys": self._items(list(mapping), f"{path}.keys"),
+            "values": self._items(list(mapping.values()), f"{path}.values"),
+        }
+
+    def _array(self, array: NDArray[Any], path: str) -> dict[str, Any]:
+        if can_hold(array.dtype):
+            return {"type": "array", "data": self._store(array, path)}
+        if array.dtype.kind not in "OU":
+            raise TypeError(f"cannot save {path.lstrip('.')}, an array of {array.dtype}")
+        items = array.ravel().tolist()
+        forms = {(item.dtype, item.ndim) if type(item) is np.ndarray else None for item in items}
+        if array.ndim == len(forms) == 1 and None not in forms and items[0].ndim == 1:
+            ends = self._store(np.cumsum([len(item) for item in items]), f"{path}.ends")
+            return {"type": "ragged", "ends": ends, "data": self.pack(np.concatenate(items), path)}
+        node = {"type": "objects", "shape": array.shape, "text": array.dtype.kind == "U"}
+        return node | self._items(items, path)
+
+    def _store(self, array: NDArray[Any], path: str) -> str:
+        name = path.lstrip(".")
+        while name in self.arrays or name == "__metadata__":
+            name += "+"
+        self.arrays[name] = array
+        return name

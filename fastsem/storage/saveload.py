@@ -1,0 +1,123 @@
+"""`save` and `load`, for every model."""
+
+import os
+import pickle
+import zipfile
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import IO, Any, ClassVar
+
+from fastsem.formats import container
+from fastsem.formats.container import MapMode
+from fastsem.formats.files import Source, name_of, plain_path, reading, writing
+from fastsem.formats.kinds import Kind, kind_of, read_head
+from fastsem.storage.gensim_files import Converter
+from fastsem.storage.inert_pickle import read_pickle
+from fastsem.storage.names import Resolver, Trusted, UntrustedError
+from fastsem.storage.packing import Packer
+from fastsem.storage.unpacking import Unpacker
+
+_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    RecursionError,
+    TypeError,
+    pickle.UnpicklingError,
+    zipfile.BadZipFile,
+)
+
+
+class _ClassOnly:
+    """A class method that an instance refuses, since `model.load(path)` would not change it."""
+
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self._method = method
+
+    def __get__(self, instance: object, owner: type) -> Callable[..., Any]:
+        if instance is not None:
+            raise AttributeError(f"call it on the class: model = {owner.__name__}.load(path)")
+        bound: Callable[..., Any] = partial(self._method, owner)
+        bound.__doc__ = self._method.__doc__
+        return bound
+
+
+class SaveLoad:
+    """Gives a class `save` and `load`. Its state is its attributes, or `__getstate__`'s result."""
+
+    #: The classes of gensim whose saved files load as this one.
+    _gensim_names: ClassVar[tuple[str, ...]] = ()
+
+    def save(
+        self,
+        fname_or_handle: Source,
+        separately: Collection[str] | None = None,
+        sep_limit: int | None = None,
+        ignore: Collection[str] = frozenset(),
+        pickle_protocol: int | None = None,
+    ) -> None:
+        """Write one file. An earlier file stays whole until this one is.
+
+        Attributes named in `ignore` load as None. The other options shape gensim's pickles and
+        have nothing to change here: every array can be mapped.
+        """
+        packer = Packer()
+        tree = packer.pack(self, "", [ignore] if isinstance(ignore, str) else ignore)
+        with writing(fname_or_handle) as file:
+            container.write(file, tree, packer.arrays)
+
+    @_ClassOnly
+    def load(cls: Any, fname: Source, mmap: MapMode | None = None, trusted: Trusted = ()) -> Any:
+        """Open what fastsem or gensim saved, running no code from the file.
+
+        Args:
+            mmap: Map the arrays instead of reading them: "r", "c" (copy on write) or "r+".
+            trusted: Functions and classes of your own that the file may name, or their qualified
+                names. Subclasses of fastsem's models need only be imported.
+        """
+        with reading(fname) as file:
+            loaded = load_object(file, read_head(file), fname, mmap, trusted)
+        cls._check_loaded(loaded)
+        return loaded
+
+    @classmethod
+    def _check_loaded(cls, loaded: object) -> None:
+        """Refuse an object that callers of this class's `load` could not use."""
+
+    @classmethod
+    def _state_from_gensim(cls, state: dict[str, Any]) -> dict[str, Any]:
+        return state
+
+
+def load_object(
+    file: IO[bytes], head: bytes, source: Source, mmap: MapMode | None, trusted: Trusted
+) -> SaveLoad:
+    name, path, kind = name_of(source), plain_path(source), kind_of(head)
+    if kind in (Kind.TEXT, Kind.BINARY):
+        raise ValueError(
+            f"{name} is not a saved model, or is truncated. If it holds word vectors, "
+            "open it with fastsem.load or KeyedVectors.load_word2vec_format"
+        )
+    if kind not in (Kind.FASTSEM, Kind.PICKLE):
+        raise ValueError(f"{name} is {kind.value}")
+    if mmap not in (None, "r", "r+", "c"):
+        raise ValueError(f"mmap must be None, 'r', 'r+' or 'c', not {mmap!r}")
+    if mmap and not path:
+        raise OSError(f"cannot map {name}: only an uncompressed local file can be, by its path")
+    resolver = Resolver(SaveLoad, trusted)
+    try:
+        if kind is Kind.FASTSEM:
+            tree, arrays = container.read(file, head, path, mmap)
+            loaded = Unpacker(arrays, resolver).unpack(tree)
+        else:
+            beside = name if isinstance(source, (str, os.PathLike)) else None
+            loaded = Converter(resolver, beside, mmap).convert(read_pickle(file, head))
+    except (UntrustedError, EOFError) as error:
+        raise type(error)(f"cannot load {name}: {error}") from None
+    except ValueError as error:
+        raise ValueError(f"cannot load {name}: {error}") from error
+    except _DAMAGE as error:
+        raise ValueError(f"cannot load {name}: it is damaged or truncated ({error!r})") from error
+    if not isinstance(loaded, SaveLoad):
+        raise ValueError(f"cannot load {name}: it holds a {type(loaded).__name__}, not a model")
+    return loaded

@@ -1,0 +1,96 @@
+"""The reverse of packing."""
+
+import collections
+import functools
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsem.storage.names import Resolver
+from fastsem.storage.packing import COLLECTIONS, MAPPINGS
+from fastsem.storage.state import blank, set_state
+
+
+class Unpacker:
+    def __init__(self, arrays: dict[str, NDArray[Any]], resolver: Resolver) -> None:
+        self._arrays, self._resolver = arrays, resolver
+        self._shared: dict[int | None, Any] = {}
+
+    def unpack(self, node: Any) -> Any:
+        if not isinstance(node, dict):
+            return node
+        return self._keep(node, self._build(node))
+
+    def _keep(self, node: dict[str, Any], value: Any) -> Any:
+        """Containers are kept before they are filled, since they may hold themselves."""
+        self._shared[node.get("id")] = value
+        return value
+
+    def _build(self, node: dict[str, Any]) -> Any:
+        match node["type"]:
+            case "same":
+                return self._shared[node["as"]]
+            case "list":
+                items = self._keep(node, [])
+                items += self._items(node)
+                return items
+            case kind if kind in COLLECTIONS:
+                return COLLECTIONS[kind](self._items(node))
+            case kind if kind in MAPPINGS:
+                return self._fill(node, MAPPINGS[kind]())
+            case "defaultdict":
+                return self._fill(node, collections.defaultdict(self.unpack(node["factory"])))
+            case "bytes":
+                return self._arrays[node["data"]].tobytes()
+            case "array":
+                return self._arrays[node["data"]]
+            case "ragged":
+                data, ends = np.asarray(self.unpack(node["data"])), self._arrays[node["ends"]]
+                pieces = (data[start:end] for start, end in pairwise([0, *ends.tolist()]))
+                return np.fromiter(pieces, object, len(ends))
+            case "objects":
+                array = np.fromiter(self._items(node), object).reshape(node["shape"])
+                return array.astype(str) if node["text"] else array
+            case "scalar":
+                return np.dtype(node["dtype"]).type(self.unpack(node["value"]))
+            case "dtype":
+                return np.dtype(node["dtype"]).type if node["class"] else np.dtype(node["dtype"])
+            case "random":
+                return random_state(self.unpack(node["state"]))
+            case "partial":
+                function, args, keywords = self.unpack(node["parts"])
+                return functools.partial(function, *args, **keywords)
+            case "name":
+                return self._resolver.resolve(node["name"])
+            case "object":
+                thing = self._keep(node, blank(self._resolver.resolve(node["class"])))
+                set_state(thing, self.unpack(node["state"]))
+                return thing
+        raise ValueError(f"unknown type {node['type']!r}")
+
+    def _items(self, node: dict[str, Any]) -> Any:
+        if "lines" in node:
+            return str(self._arrays[node["lines"]].data, "utf-8", "surrogatepass").split("\n")
+        if "numbers" in node:
+            return self._arrays[node["numbers"]].ravel().tolist()
+        return [self.unpack(item) for item in node["items"]]
+
+    def _fill(self, node: dict[str, Any], mapping: Any) -> Any:
+        self._keep(node, mapping)
+        if "fields" in node:
+            entries = [(key, self.unpack(value)) for key, value in node["fields"].items()]
+        else:
+            entries = list(zip(self._items(node["keys"]), self._items(node["values"]), strict=True))
+        for key, value in entries:
+            mapping[key] = value
+        return mapping
+
+
+def random_state(state: Any) -> np.random.RandomState:
+    random = np.random.RandomState(0)
+    random.set_state(state)
+    if not 0 <= random.get_state()[2] <= 624:  # type: ignore[index, operator]
+        raise ValueError("the random generator's position is outside its state")  # NumPy reads it
+    return random

@@ -1,0 +1,147 @@
+"""Vectors to and from the files that other programs use."""
+
+import contextlib
+import logging
+import os
+from typing import IO, Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fastsem.formats.files import Source, name_of, plain_path, read_lines, reading, writing
+from fastsem.formats.kinds import read_head
+from fastsem.formats.word2vec_reader import VectorReader
+from fastsem.formats.word2vec_writer import encode_keys, write_pieces, write_vectors
+from fastsem.vectors.table import Vector, VectorTable
+
+logger = logging.getLogger("fastsem.models.keyedvectors")
+
+Self = TypeVar("Self", bound="Exchange")
+
+
+class Exchange(VectorTable):
+    @classmethod
+    def load_word2vec_format(
+        cls: type[Self],
+        fname: Source,
+        fvocab: Source | None = None,
+        binary: bool = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
+        limit: int | None = None,
+        datatype: DTypeLike = np.float32,
+        no_header: bool = False,
+    ) -> Self:
+        """Read word2vec text or binary, GloVe or fastText .vec, from a path, URL or open file.
+
+        Args:
+            fvocab: A file of "word count" lines. Without it, counts run from N down to 1.
+            unicode_errors: What to do with bytes outside `encoding`, as in `bytes.decode`.
+            limit: Read only so many vectors.
+            no_header: The first line is a vector, even if it is two whole numbers. A missing
+                header is otherwise noticed by itself.
+        """
+        with reading(fname) as file:
+            head = read_head(file, encoding)
+            options = binary, encoding, unicode_errors, limit, no_header
+            vectors = cls._read(file, head, fname, datatype, *options)
+        if fvocab is not None:
+            vectors._read_counts(fvocab, encoding)
+        return vectors
+
+    @classmethod
+    def _read(
+        cls: type[Self], file: IO[Any], head: bytes, source: Source, dtype: DTypeLike, *options: Any
+    ) -> Self:
+        if np.dtype(dtype).kind != "f":
+            raise ValueError(f"datatype must be a floating-point type, not {np.dtype(dtype)}")
+        path = plain_path(source)
+        reader = VectorReader(file, head, name_of(source), *options)
+        keys, matrix = reader.read(dtype, os.path.getsize(path) if path else 0)
+        table = cls(reader.dim, dtype=dtype)
+        table.index_to_key, table.vectors = keys, matrix
+        table.expandos["count"] = np.arange(len(keys), 0, -1, np.int64)
+        table.key_to_index = table._numbered_keys()
+        if repeats := len(keys) - len(table.key_to_index):
+            logger.warning("%s: ignoring %d duplicate words", name_of(source), repeats)
+            first_rows = dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
+            table._keep_rows(np.sort(list(first_rows.values())))
+            table._former_rows = None
+        return table
+
+    def _read_counts(self, source: Source, encoding: str) -> None:
+        for number, line in enumerate(read_lines(source, encoding), start=1):
+            *word, count = line.strip(" \t").replace("\t", " ").rsplit(" ", 1)
+            if count and not (word and count.isdecimal()):
+                raise ValueError(f"{name_of(source)}, line {number}: expected a word and its count")
+            if count and (row := self.key_to_index.get(word[0].rstrip(" "))) is not None:
+                self.expandos["count"][row] = int(count)
+
+    def intersect_word2vec_format(
+        self,
+        fname: Source,
+        lockf: float = 0.0,
+        binary: bool = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
+    ) -> None:
+        """Take a file's vectors for the keys already here. Training scales their steps by `lockf`."""
+        found: dict[int, Vector] = {}
+        with reading(fname) as file:
+            head = read_head(file, encoding)
+            reader = VectorReader(file, head, name_of(fname), binary, encoding, unicode_errors)
+            if reader.dim != self.vector_size:
+                raise ValueError(
+                    f"{name_of(fname)} has {reader.dim} dimensions, not {self.vector_size}"
+                )
+            room: list[Vector] = []
+
+            def make_room(count: int) -> Vector:
+                room[:] = [np.empty((count, reader.dim), np.float32)]
+                return room[0]
+
+            for keys in reader.blocks(make_room):
+                for key, vector in zip(keys, room[0], strict=True):
+                    if key in self.key_to_index:
+                        found.setdefault(self.key_to_index[key], vector.copy())
+        self._fit_rows()
+        locks = np.asarray(getattr(self, "vectors_lockf", 1), np.float32)
+        self.vectors_lockf = np.resize(locks, len(self))
+        for row, vector in found.items():
+            self.vectors[row], self.vectors_lockf[row] = vector, lockf
+
+    def save_word2vec_format(
+        self,
+        fname: Source,
+        fvocab: Source | None = None,
+        binary: bool = False,
+        total_vec: int | None = None,
+        write_header: bool = True,
+        prefix: str = "",
+        append: bool = False,
+        sort_attr: str = "count",
+    ) -> None:
+        """Write word2vec text or binary; without the header, text is GloVe's format.
+
+        Args:
+            fvocab: Also write a file of keys and their `sort_attr`.
+            total_vec: The count for the header, if more vectors will be appended.
+            prefix: Put before every key.
+            sort_attr: Write keys in descending order of this attribute, if they have it.
+        """
+        values = self.expandos.get(sort_attr)
+        if values is None and fvocab is not None:
+            raise ValueError(f"cannot write fvocab: the keys have no attribute {sort_attr!r}")
+        order = np.arange(len(self))
+        if values is not None:  # descending, with ties in their present order
+            order = order[::-1][np.argsort(values[::-1], kind="stable")][::-1]
+        order = order[[self.index_to_key[row] is not None for row in order.tolist()]]
+        names = encode_keys((f"{prefix}{self.index_to_key[row]}" for row in order.tolist()), binary)
+        total = len(order) if total_vec is None else total_vec
+        with contextlib.ExitStack() as files:
+            if fvocab is not None and values is not None:
+                pairs = zip(names, values[order], strict=True)
+                lines = b"".join(name + f" {value}\n".encode() for name, value in pairs)
+                write_pieces(files.enter_context(writing(fvocab, append)), [lines])
+            file = files.enter_context(writing(fname, append))
+            write_vectors(file, names, self.vectors, order, binary, total if write_header else None)

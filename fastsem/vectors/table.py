@@ -1,0 +1,283 @@
+"""Keys, their vectors and their attributes: looking them up and changing them."""
+
+import functools
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from fastsem._checks import whole_number
+from fastsem.storage.saveload import SaveLoad
+from fastsem.vectors.growth import grown
+
+Key = Any
+Vector = NDArray[np.floating]
+
+_INTEGERS = (int, np.integer)
+_SCANS = 3  # look-ups answered from the list, before it is worth building the dict
+_GENSIM_3_NAMES = {
+    "vocab": "key_to_index and get_vecattr",
+    "index2word": "index_to_key",
+    "index2entity": "index_to_key",
+    "vectors_norm": "get_normed_vectors()",
+}
+
+
+def _gone(name: str) -> property:
+    def refuse(*_: object) -> None:
+        raise AttributeError(f"{name} is gone since gensim 4.0: use {_GENSIM_3_NAMES[name]}")
+
+    return property(refuse, refuse)
+
+
+def lengths(vectors: Vector) -> Vector:
+    wide = np.result_type(vectors.dtype, np.float32)
+    result: Vector = np.sqrt(np.einsum("...i,...i->...", vectors, vectors, dtype=wide))
+    return result
+
+
+def unit(vectors: Vector) -> Vector:
+    """A vector or rows scaled to length 1. Zeros stay zeros."""
+    length = lengths(vectors)[..., None]
+    return vectors / (length + (length == 0))
+
+
+class VectorTable(SaveLoad):
+    vectors_lockf: NDArray[np.floating]
+    vocab, index2word, index2entity, vectors_norm = map(_gone, _GENSIM_3_NAMES)
+    # Where each row was before any sorting or removing, until a model has moved its own rows too.
+    _former_rows: NDArray[np.intp] | None = None
+    _scans = 0
+
+    def __init__(
+        self,
+        vector_size: int,
+        count: int = 0,
+        dtype: DTypeLike = np.float32,
+        mapfile_path: str | None = None,
+    ) -> None:
+        """`count` rows are set aside for `add_vector`. As in gensim, `mapfile_path` is only kept."""
+        self.vector_size = whole_number("vector_size", vector_size, least=0)
+        self.index_to_key: list[Key] = [None] * count
+        self.key_to_index = {}
+        self.next_index = 0
+        self.vectors: Vector = np.zeros((count, self.vector_size), dtype)
+        self.norms: Vector | None = None
+        self.expandos: dict[str, NDArray[Any]] = {}
+        self.mapfile_path = mapfile_path
+
+    @functools.cached_property
+    def key_to_index(self) -> dict[Key, int]:
+        """Left out of saved files, and built on first use: it would be most of a mapped load."""
+        return self._numbered_keys()
+
+    def _numbered_keys(self) -> dict[Key, int]:
+        return dict(zip(self.index_to_key, range(len(self.index_to_key)), strict=True))
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {**vars(self), "norms": None}
+        state.pop("_scans", None)
+        if state.get("key_to_index") == self._numbered_keys():
+            del state["key_to_index"]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+
+    def __str__(self) -> str:
+        return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
+
+    def __len__(self) -> int:
+        return len(self.index_to_key)
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self.index_to_key)
+
+    def __contains__(self, key: Key) -> bool:
+        return self.has_index_for(key)
+
+    def __getitem__(self, key_or_keys: Any) -> Vector:
+        """One key's vector, read-only; or a copy of several keys' vectors, as rows."""
+        if self._is_one_key(key_or_keys):
+            return self.get_vector(key_or_keys)
+        return np.vstack([self.get_vector(key) for key in key_or_keys] or [self.vectors[:0]])
+
+    def __setitem__(self, keys: Any, weights: ArrayLike) -> None:
+        if self._is_one_key(keys):
+            keys, weights = [keys], np.reshape(weights, (1, -1))
+        self.add_vectors(keys, weights, replace=True)
+
+    def __delitem__(self, keys: Any) -> None:
+        self.remove_keys([keys] if self._is_one_key(keys) else keys)
+
+    def _is_one_key(self, item: Any) -> bool:
+        if isinstance(item, (str, bytes)) or not isinstance(item, Iterable):
+            return True
+        try:
+            return isinstance(item, Hashable) and item in self.key_to_index
+        except TypeError:  # a tuple of arrays
+            return False
+
+    def has_index_for(self, key: Key) -> bool:
+        return self.get_index(key, -1) >= 0
+
+    def get_index(self, key: Key, default: int | None = None) -> int:
+        """A key's row. A row number stands for itself, except among integer keys."""
+        if self._scans < _SCANS and type(key) is str and "key_to_index" not in vars(self):
+            self._scans += 1
+            if key in self.index_to_key:
+                return self.index_to_key.index(key)
+        row = self.key_to_index.get(key, -1)
+        if row >= 0:
+            return row
+        if isinstance(key, _INTEGERS) and 0 <= key < len(self):
+            owner = self.index_to_key[key]
+            if owner == key or not isinstance(owner, _INTEGERS):
+                return int(key)
+        if default is None:
+            raise KeyError(f"Key '{key}' not present")
+        return default
+
+    def get_vector(self, key: Key, norm: bool = False) -> Vector:
+        """A key's vector, read-only; of length 1 if `norm`."""
+        vector: Vector = self.vectors[self.get_index(key)]
+        vector = unit(vector) if norm else vector
+        vector.setflags(write=False)
+        return vector
+
+    def get_normed_vectors(self) -> Vector:
+        return unit(self.vectors)
+
+    def fill_norms(self, force: bool = False) -> None:
+        """Set `norms` to the vectors' lengths; always afresh, since any may have been written to."""
+        self.norms = lengths(self.vectors)
+
+    def unit_normalize_all(self) -> None:
+        self.vectors = unit(self.vectors).astype(self.vectors.dtype, copy=False)
+        self.fill_norms()
+
+    def get_vecattr(self, key: Key, attr: str) -> Any:
+        return self.expandos[attr][self.get_index(key)]
+
+    def set_vecattr(self, key: Key, attr: str, val: Any) -> None:
+        row = self.get_index(key)
+        self.allocate_vecattrs([attr], [type(val)])
+        self.expandos[attr][row] = val
+
+    def allocate_vecattrs(
+        self, attrs: Iterable[str] | None = None, types: Iterable[Any] | None = None
+    ) -> None:
+        """Give the attributes, by default all, an entry for each key, wide enough for `types`."""
+        names = list(self.expandos if attrs is None else attrs)
+        kinds = [self.expandos[name].dtype for name in names] if types is None else types
+        for name, kind in zip(names, kinds, strict=True):
+            dtype = np.dtype(kind) if np.dtype(kind).kind in "biuf" else np.dtype(object)
+            values = self.expandos.get(name, np.zeros(0, dtype))
+            if not (kind is int and values.dtype.kind in "iu"):
+                dtype = np.promote_types(values.dtype, dtype)
+                values = values if values.dtype.kind == dtype.kind else values.astype(dtype)
+            if len(values) < len(self) or not values.flags.writeable:
+                values = grown(values, max(len(self), len(values)))
+            self.expandos[name] = values if len(values) == len(self) else values[: len(self)]
+
+    def add_vector(self, key: Key, vector: ArrayLike) -> int:
+        """Add a key, in a row set aside for it if there is one, and return its row."""
+        self.add_vectors([key], np.reshape(vector, (1, -1)))
+        return self.key_to_index[key]
+
+    def add_vectors(
+        self,
+        keys: Any,
+        weights: ArrayLike,
+        extras: Mapping[str, ArrayLike] | None = None,
+        replace: bool = False,
+    ) -> None:
+        """Add keys with their vectors and attributes. Known keys change only if `replace`."""
+        if self._is_one_key(keys):
+            keys, weights = [keys], np.reshape(weights, (1, -1))
+        keys, weights = list(keys), np.asarray(weights, self.vectors.dtype)
+        columns = {name: np.asarray(values) for name, values in (extras or {}).items()}
+        if keys and weights.shape != (len(keys), self.vector_size):
+            raise ValueError(
+                f"expected {len(keys)} vectors of size {self.vector_size}, not {weights.shape}"
+            )
+        if any(len(values) != len(keys) for values in columns.values()):
+            raise ValueError("each of the extras needs a value for every key")
+
+        sources: dict[Key, int] = {}
+        for position, key in enumerate(keys):
+            if replace or not (key in sources or key in self.key_to_index):
+                sources[key] = position
+        if not sources:
+            return
+        self._add_keys([key for key in sources if key not in self.key_to_index])
+        rows, positions = [self.key_to_index[key] for key in sources], list(sources.values())
+        self.vectors[rows] = weights if len(positions) == len(keys) else weights[positions]
+        self.allocate_vecattrs(columns, [values.dtype for values in columns.values()])
+        for name, values in columns.items():
+            self.expandos[name][rows] = values[positions]
+
+    def _add_keys(self, keys: Sequence[Key]) -> None:
+        for key in keys:
+            row = self.next_index
+            if row < len(self) and self.index_to_key[row] is None:
+                self.index_to_key[row], self.next_index = key, row + 1
+            else:
+                row = len(self)
+                self.index_to_key.append(key)
+            self.key_to_index[key] = row
+        self._fit_rows()
+
+    def resize_vectors(self, seed: int | None = 0) -> None:
+        """Give random vectors to the keys that have none: those that gensim would give them."""
+        vectors = np.random.default_rng(seed).random((len(self), self.vector_size), np.float32)
+        vectors *= 2
+        vectors -= 1
+        vectors /= self.vector_size
+        known = min(len(self.vectors), len(self))
+        vectors = vectors.astype(self.vectors.dtype, copy=False)
+        vectors[:known] = self.vectors[:known]
+        self._extend_locks()
+        self.vectors = vectors
+        self._fit_rows()
+
+    def _fit_rows(self) -> None:
+        """Make every array writable, with a row for each key."""
+        self._extend_locks()
+        if len(self.vectors) < len(self) or not self.vectors.flags.writeable:
+            self.vectors = grown(self.vectors, len(self))
+        self.allocate_vecattrs()
+        self.norms = None
+
+    def _has_lock_per_row(self) -> bool:
+        return len(getattr(self, "vectors_lockf", ())) == len(self.vectors) > 1
+
+    def _extend_locks(self) -> None:
+        # Locks repeat along the rows, so new keys would inherit the first keys' locks.
+        if self._has_lock_per_row() and len(self.vectors) < len(self):
+            self.vectors_lockf = grown(np.asarray(self.vectors_lockf), len(self))
+            self.vectors_lockf[len(self.vectors) :] = 1
+
+    def remove_keys(self, keys: Iterable[Key]) -> None:
+        """Remove keys, with their vectors and attributes. The rest keep their order."""
+        if isinstance(keys, str):
+            raise TypeError(f"expected a list of keys, such as [{keys!r}]")
+        self._keep_rows(np.delete(np.arange(len(self)), [self.get_index(key) for key in keys]))
+
+    def sort_by_descending_frequency(self) -> None:
+        if len(self):
+            self._keep_rows(np.argsort(self.expandos["count"], kind="stable")[::-1])
+
+    def _keep_rows(self, rows: NDArray[np.intp]) -> None:
+        former = np.full(len(self), np.iinfo(np.intp).max)
+        known = np.arange(len(self)) if self._former_rows is None else self._former_rows
+        former[: len(known)] = known
+        if self._has_lock_per_row():
+            self.vectors_lockf = np.asarray(self.vectors_lockf)[rows]
+        self.vectors, self.norms, self._former_rows = self.vectors[rows], None, former[rows]
+        self.expandos = {name: values[rows] for name, values in self.expandos.items()}
+        self.index_to_key = [self.index_to_key[row] for row in rows.tolist()]
+        self.key_to_index = self._numbered_keys()
+        self.key_to_index.pop(None, None)
+        self.next_index = self.index_to_key.index(None) if None in self.index_to_key else 0
