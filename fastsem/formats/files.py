@@ -1,6 +1,7 @@
 """Opening what users name: paths, URLs and open files, compressed or not."""
 
 import contextlib
+import gzip
 import io
 import lzma
 import os
@@ -50,7 +51,11 @@ def reading(source: Source) -> Iterator[IO[Any]]:
     with smart_open.open(os.fspath(source), "rb") as file:
         try:
             yield file
-        except (zlib.error, lzma.LZMAError) as error:
+        except EOFError as error:
+            if name_of(source) in str(error):
+                raise
+            raise EOFError(f"{name_of(source)} is truncated: {error}") from error
+        except (gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
             raise ValueError(f"{name_of(source)} cannot be decompressed: {error}") from error
 
 

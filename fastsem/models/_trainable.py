@@ -103,12 +103,7 @@ class Trainable(VocabularyBuilder):
                 tally = train_epoch(
                     self._network(), feed, schedule, epoch, threads, self.random, show
                 )
-                if not tally.sentences and not (isinstance(given, Sized) and len(given) == 0):
-                    self._spent = None
-                    raise ValueError(
-                        f"the corpus gave no sentences in epoch {epoch + 1}: it is empty, "
-                        "or an iterator that has been used up"
-                    )
+                self._check_epoch(tally, given)
                 trained, tokens = trained + tally.trained, tokens + tally.tokens
                 self._record(tally, schedule.rate(epoch + 1), compute_loss or self.compute_loss)
                 for callback in callbacks:
@@ -203,6 +198,18 @@ class Trainable(VocabularyBuilder):
             setattr(owner, name, weights)
         return weights
 
+    def _check_epoch(self, tally: Tally, given: object) -> None:
+        if not tally.sentences and not (isinstance(given, Sized) and len(given) == 0):
+            self._spent = None
+            raise ValueError(
+                "the corpus gave no sentences: it is empty, or an iterator that has been used up"
+            )
+        if tally.tokens and not tally.has_context and not self.train_count:
+            raise ValueError(
+                "there is nothing to learn from: no sentence has two tokens. "
+                "Is the text split into words?"
+            )
+
     def _record(self, tally: Tally, rate: float, sum_loss: bool) -> None:
         self.loss_history.append(tally.loss / max(tally.predictions, 1))
         self.running_training_loss += tally.loss if sum_loss else 0
@@ -211,5 +218,5 @@ class Trainable(VocabularyBuilder):
             "trained on %d of %d tokens; mean loss %.4f",
             *(tally.trained, tally.tokens, self.loss_history[-1]),
         )
-        if tally.tokens and not tally.predictions:
-            logger.warning("nothing was learned: no sentence has two words of the vocabulary")
+        if tally.tokens and not tally.trained:
+            logger.warning("nothing was learned: every token was unknown, or subsampled away")

@@ -14,8 +14,10 @@ from fastsem.corpora.spool import release_pages
 from fastsem.training.feed import Feed
 from fastsem.training.network import Network
 
-# An untrained model loses log 2 on each yes-or-no decision, and a sound run soon loses less.
+# An untrained model loses log 2 on each yes-or-no decision, and a sound run soon loses less. At
+# a safe rate, a higher loss means only that the text surprises the weights that were there before.
 _DIVERGED_LOSS = 4 * math.log(2)
+_SAFE_RATE = 0.1
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Tally:
     predictions: int = 0
     decisions: int = 0
     loss: float = 0.0
+    has_context: bool = False
 
 
 @dataclass
@@ -72,6 +75,7 @@ def train_epoch(
         start = epoch + schedule.share(tally.sentences, tally.tokens)
         tally.sentences += len(batch.ends)
         tally.tokens += len(batch.ids)
+        tally.has_context = tally.has_context or _has_context(batch)
         end = epoch + schedule.share(tally.sentences, tally.tokens)
         if not len(batch.ids):
             batch = next(batches, None)
@@ -105,6 +109,11 @@ def sentence_losses(network: Network, feed: Feed, batch: Batch, threads: int) ->
         return job.result()
 
 
+def _has_context(batch: Batch) -> bool:
+    """Whether any sentence has two tokens."""
+    return len(batch.ids) > len(batch.ends) or bool((np.diff(batch.ends, prepend=0) > 1).any())
+
+
 def _report(
     batch: Batch, start: float, end: float, show: Callable[[float], None], position: int
 ) -> None:
@@ -114,9 +123,11 @@ def _report(
 
 
 def _check_loss(tally: Tally, schedule: Schedule) -> None:
-    if not tally.loss <= _DIVERGED_LOSS * tally.decisions:
+    rate = max(schedule.start_rate, schedule.end_rate)
+    too_high = rate > _SAFE_RATE and tally.loss > _DIVERGED_LOSS * tally.decisions
+    if too_high or not math.isfinite(tally.loss):
         raise FloatingPointError(
             f"training diverged (mean loss {tally.loss / tally.decisions:.3g}): the learning rate "
-            f"{schedule.start_rate:g} is too high, or the weights were not finite to begin with. "
+            f"{rate:g} is too high, or the weights were not finite to begin with. "
             "Start again with a lower alpha"
         )

@@ -1,0 +1,100 @@
+"""Run jobs beside their peers, each in a process of its own, and print time, quality and memory.
+
+    python benchmarks/compare.py skipgram cbow --corpus en.txt --test-sets eval/ --input file list
+    python benchmarks/compare.py load-text batch --corpus en.txt --test-sets eval/
+"""
+
+import argparse
+import ast
+import importlib
+import multiprocessing
+import statistics
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from measure import Case, Result
+
+# By job: the module that runs it, and the least speed-up over gensim that fastsem aims for.
+JOBS = {
+    "skipgram": ("training_jobs", 15),
+    "cbow": ("training_jobs", 8),
+    "load-text": ("vector_jobs", 30),
+    "save-text": ("vector_jobs", 15),
+    "load-binary": ("vector_jobs", 4),
+    "save-binary": ("vector_jobs", 2),
+    "open-mapped": ("vector_jobs", 3),
+    "batch": ("vector_jobs", 10),
+    "analogies": ("vector_jobs", 10),
+    "most-similar": ("vector_jobs", 1),
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("jobs", nargs="+", choices=JOBS)
+    add("--corpus", type=Path, required=True, help="plain text, a sentence on each line")
+    add("--test-sets", type=Path, help="a folder with questions-words.txt and word pairs as *.tsv")
+    add("--input", nargs="+", choices=["file", "list", "iterable"], default=["file"])
+    add("--set", nargs="+", default=[], metavar="NAME=VALUE", help="settings for all programs")
+    add("--threads", type=int, default=2, help="for training; queries and files use all cores")
+    add("--seeds", type=int, nargs="+", default=[1], help="run once with each, and average")
+    add("--peers", nargs="*", default=["gensim"], choices=["gensim", "one-thread"])
+    add("--pword2vec", type=Path, help="the path of that program, to run it too")
+    return parser.parse_args()
+
+
+def call(module: str, function: str, *arguments: object) -> Any:
+    return getattr(importlib.import_module(module), function)(*arguments)
+
+
+def apart(function: Callable[..., Any], *arguments: object) -> Any:
+    """A fresh process has its own peak memory, and no threads left from the run before."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
+def compare(module: str, programs: list[str], cases: list[Case]) -> None:
+    apart(call, module, "prepare", cases[0])
+    runs: dict[str, list[Result]] = {program: [] for program in programs}
+    for case in cases:
+        for program in programs:
+            runs[program].append(apart(call, module, "run", program, case))
+    ours = statistics.mean(run.seconds for run in runs["fastsem"])
+    for program, results in runs.items():
+        seconds = statistics.mean(run.seconds for run in results)
+        quality = "".join(
+            f"  {name} {statistics.mean(run.quality[name] for run in results):.3f}"
+            for name in results[0].quality
+        )
+        peak = max(run.peak_megabytes for run in results)
+        print(f"  {program:<11}{seconds:9.4f} s{seconds / ours:7.2f}x{peak:7.0f} MB{quality}", flush=True)
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    pairs = (setting.split("=") for setting in arguments.set)
+    settings = {name: ast.literal_eval(value) for name, value in pairs}
+    with tempfile.TemporaryDirectory() as scratch:
+        for job in arguments.jobs:
+            module, target = JOBS[job]
+            trains = module == "training_jobs"
+            for kind in arguments.input if trains else ["file"]:
+                programs = ["fastsem", *arguments.peers]
+                if arguments.pword2vec and (job, kind) == ("skipgram", "file"):
+                    programs.append("pWord2Vec")
+                print(job, *[f"from {kind}"] * trains, *arguments.set, f"(default target {target}x)")
+                cases = [
+                    Case(job, kind, settings, seed, Path(scratch), arguments)
+                    for seed in arguments.seeds
+                ]
+                compare(module, programs, cases)
+
+
+if __name__ == "__main__":
+    main()

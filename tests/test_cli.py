@@ -1,0 +1,55 @@
+import gensim
+import pytest
+from click.testing import CliRunner
+
+import fastsem
+from fastsem.cli import main
+
+
+def run(*arguments, **options):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
+
+
+@pytest.mark.parametrize("name", ["out.txt", "out.bin", "out.BIN.gz", "out"])
+def test_train_writes_vectors_that_gensim_reads(corpus_path, name):
+    output = corpus_path.with_name(name)
+    assert run("train", corpus_path, "-o", output, "--vector-size", 16).exit_code == 0
+    vectors = gensim.models.KeyedVectors.load_word2vec_format(output, binary="bin" in name.lower())
+    assert vectors.vectors.shape == (320, 16)
+    assert {word[0] for word, _ in vectors.most_similar("c3")} == {"c"}
+
+
+def test_train_from_standard_input_to_a_model(corpus_path):
+    output = corpus_path.with_name("out.model")
+    options = "--cbow", "--hs", "--window", 3, "--epochs", 2
+    assert run("train", "-", "-o", output, *options, input=corpus_path.read_bytes()).exit_code == 0
+    model = fastsem.load(output)
+    assert (model.sg, model.hs, model.negative, model.window) == (0, 1, 0, 3)
+    assert len(model.loss_history) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nowhere.txt", "-o", "out"], "No such corpus file"),
+        (["corpus.txt", "-o", "./corpus.txt"], "part of the corpus"),
+        ([".", "-o", "corpus.txt"], "part of the corpus"),
+        (["corpus.txt", "-o", "no/folder"], "cannot write"),
+        (["corpus.txt", "-o", "out", "--min-count", 10**6], "lower --min-count"),
+        (["corpus.txt", "-o", "out", "--alpha", 99], "too high"),
+    ],
+)
+def test_errors_take_one_line_and_change_nothing(corpus_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(corpus_path.parent)
+    before = corpus_path.read_bytes()
+    result = run("train", *arguments)
+    assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
+    assert message in result.stderr
+    assert [path.read_bytes() for path in corpus_path.parent.iterdir()] == [before]
+
+
+def test_demo():
+    result = run("demo", "Matrix", "qqqq")
+    assert "matrix: " in result.stdout
+    assert result.stdout.count(",") > 6
+    assert "qqqq: (not in the text)" in result.stdout

@@ -1,0 +1,78 @@
+"""Where shared negatives and copied rows could hurt: little text, tiny vocabularies, many threads.
+
+Models are compared by their loss on held-out text, under one evaluator.
+"""
+
+import gensim
+import numpy as np
+import pytest
+from gensim.test.utils import datapath
+
+from fastsem.models import Word2Vec
+
+MODES = [{"sg": 1}, {"sg": 0}, {"sg": 1, "window": 10, "negative": 15}, {"sg": 1, "hs": 1, "negative": 0}]
+
+
+def held_out_loss(model, sentences):
+    """The mean loss of predicting a word from its neighbours, with every negative by its share."""
+    wv, known = model.wv, model.wv.key_to_index
+    lines = [[known[word] for word in words if word in known] for words in sentences]
+    left, centre, right = np.array([t for r in lines for t in zip(r, r[1:], r[2:], strict=False)]).T
+    hidden = wv.vectors[left] if model.sg else (wv.vectors[left] + wv.vectors[right]) / 2
+    if model.hs:
+        paths = zip(hidden, wv.expandos["point"][centre], wv.expandos["code"][centre], strict=True)
+        return np.mean([np.logaddexp(0, (2.0 * c - 1) * (model.syn1[p] @ h)).sum() for h, p, c in paths])
+    scores, noise = hidden @ model.syn1neg.T, wv.expandos["count"] ** 0.75
+    hits = np.logaddexp(0, -scores[np.arange(len(centre)), centre])
+    return np.mean(hits + model.negative * np.logaddexp(0, scores) @ (noise / noise.sum()))
+
+
+def walks(count, seed):
+    """On 36 nodes in 3 communities, which are node // 12."""
+    rng = np.random.default_rng(0)
+    together = np.equal.outer(np.arange(36) // 12, np.arange(36) // 12)
+    edges = np.triu(rng.random((36, 36)) < np.where(together, 0.5, 0.03), 1)
+    odds = np.cumsum(edges | edges.T, axis=1) / (edges | edges.T).sum(axis=1, keepdims=True)
+    rng, steps = np.random.default_rng(seed), [np.arange(count) % 36]
+    for _ in range(39):
+        steps.append((odds[steps[-1]] < rng.random((count, 1))).sum(axis=1))
+    return np.transpose(steps).astype(str).tolist()
+
+
+def neighbours_in_community(model):
+    nearest = (model.wv.most_similar(node, topn=5) for node in map(str, range(36)))
+    return np.mean([[int(key) // 12 == n // 12 for key, _ in found] for n, found in enumerate(nearest)])
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_small_corpus(mode):
+    with open(datapath("lee_background.cor")) as file:
+        text = list(map(gensim.utils.simple_preprocess, file))
+    ours, theirs = (
+        held_out_loss(kind(text[20:], vector_size=32, epochs=10, workers=workers, **mode), text[:20])
+        for kind, workers in ((Word2Vec, 2), (gensim.models.Word2Vec, 1))
+    )
+    assert ours < theirs * 1.02
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("sample", [0, 1e-3])
+def test_walks_on_a_small_graph(mode, sample):
+    ours, theirs = (
+        kind(walks(720, 1), vector_size=32, sample=sample, workers=workers, **mode)
+        for kind, workers in ((Word2Vec, 2), (gensim.models.Word2Vec, 1))
+    )
+    assert held_out_loss(ours, walks(72, 2)) < held_out_loss(theirs, walks(72, 2)) * 1.03
+    assert neighbours_in_community(ours) > neighbours_in_community(theirs) - 0.03
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("workers", [2, 4, 16])
+def test_many_threads_on_rows_that_all_of_them_copy(mode, workers):
+    text = walks(20_000, 1)
+    many, one = (
+        Word2Vec(text, vector_size=32, sample=0, epochs=4, workers=count, **mode)
+        for count in (workers, 1)
+    )
+    assert held_out_loss(many, walks(72, 2)) < held_out_loss(one, walks(72, 2)) * 1.03
+    assert neighbours_in_community(many) > neighbours_in_community(one) - 0.03
