@@ -214,19 +214,20 @@ FS_INLINE void overlap_step(vec *dot, vec *square, const float *shared, const fl
     *square = mul_add(theirs, theirs, *square);
 }
 
-FS_INLINE void merge_step(float *shared, float *copy, float *base, float overlap, int n) {
+FS_INLINE void merge_step(float *shared, float *copy, float *base, float overlap, float share, int n) {
     vec theirs = sub(load(shared, n), load(base, n));
-    vec merged = mul_add(theirs, splat(1 - overlap), load(copy, n));
+    vec mine = sub(sub(load(copy, n), load(base, n)), mul(theirs, splat(overlap)));
+    vec merged = mul_add(mine, splat(share), load(shared, n));
     store(shared, merged, n), store(copy, merged, n), store(base, merged, n);
 }
 
-static void merge(float *shared, float *copy, float *base, float most, ptrdiff_t dim) {
+static void merge(float *shared, float *copy, float *base, float most, float share, ptrdiff_t dim) {
     vec dot = splat(0), square = splat(0);
     float sums[LANES];
     ALONG(dim, overlap_step(&dot, &square, shared + at, copy + at, base + at, n));
     add_lanes(sums, dot, square);
     float overlap = sums[0] <= 0 ? 0 : sums[0] >= most * sums[1] ? most : sums[0] / sums[1];
-    ALONG(dim, merge_step(shared + at, copy + at, base + at, overlap, n));
+    ALONG(dim, merge_step(shared + at, copy + at, base + at, overlap, share, n));
 }
 
 FS_INLINE void measure_step(vec *dot, vec *square, const float *row, const float *query, int n) {

@@ -75,10 +75,10 @@ typedef struct {
     void (*spread)(float *gradient, float *const *rows, const float *gains, ptrdiff_t count,
                    float scale, ptrdiff_t dim);
 
-    /* Joins two lines of training that parted at `base`: all three rows become
-     * base + mine + theirs, for mine = copy - base and theirs = shared - base, less the projection
-     * of mine on theirs, which is kept between 0 and `most` times theirs. */
-    void (*merge)(float *shared, float *copy, float *base, float most, ptrdiff_t dim);
+    /* Joins two lines of training that parted at `base`: mine = copy - base and theirs =
+     * shared - base. All three rows become shared + share * (mine - overlap * theirs), where
+     * overlap projects mine on theirs, but is kept between 0 and `most`. */
+    void (*merge)(float *shared, float *copy, float *base, float most, float share, ptrdiff_t dim);
 
     /* dots[i] = matrix[i] . query and squares[i] = matrix[i] . matrix[i]. Finding lengths in the
      * same pass costs no more memory traffic, and leaves no cache of norms to go stale. */

@@ -119,8 +119,8 @@ def test_merge(matrix, most):
     expected, (shared, copy, base) = matrix.copy(), matrix[:3]
     mine, theirs = copy - base, shared - base
     overlap = np.clip(mine @ theirs / (theirs @ theirs), 0, most)
-    expected[:3] = base + mine + (1 - overlap) * theirs
-    kernels.merge(matrix, 0, 1, 2, most)
+    expected[:3] = shared + 0.7 * (mine - overlap * theirs)
+    kernels.merge(matrix, 0, 1, 2, most, 0.7)
     assert_allclose(matrix, expected, atol=1e-5)
 
 

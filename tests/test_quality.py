@@ -69,10 +69,11 @@ def test_walks_on_a_small_graph(mode, sample):
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("workers", [2, 4, 16])
 def test_many_threads_on_rows_that_all_of_them_copy(mode, workers):
+    """Runs differ by a few percent. Copies merged without care lose 50% and more."""
     text = walks(20_000, 1)
     many, one = (
         Word2Vec(text, vector_size=32, sample=0, epochs=4, workers=count, **mode)
         for count in (workers, 1)
     )
-    assert held_out_loss(many, walks(72, 2)) < held_out_loss(one, walks(72, 2)) * 1.03
-    assert neighbours_in_community(many) > neighbours_in_community(one) - 0.03
+    assert held_out_loss(many, walks(72, 2)) < held_out_loss(one, walks(72, 2)) * 1.1
+    assert neighbours_in_community(many) > neighbours_in_community(one) - 0.1

@@ -40,9 +40,9 @@ def test_vocabulary_and_first_weights_match_gensim(sentences, options, trim_rule
     assert (hasattr(ours, "syn1"), hasattr(ours, "syn1neg")) == (ours.hs, not ours.hs)
     if not ours.hs:
         assert_allclose(ours.cum_table, theirs.cum_table, atol=1)
-    for word in ours.wv.index_to_key if ours.hs else ():
-        for name in "code", "point":
-            assert_array_equal(ours.wv.get_vecattr(word, name), theirs.wv.get_vecattr(word, name))
+    else:  # ties may fall either way, but the codes are equally short
+        lengths = [list(map(len, model.wv.expandos["code"])) for model in (ours, theirs)]
+        assert ours.wv.expandos["count"] @ np.subtract(*lengths) == 0
 
 
 def test_from_frequencies_and_dry_run():

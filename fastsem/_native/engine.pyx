@@ -19,8 +19,8 @@ cdef enum:
     LINE = 128  # bytes that two threads should not share: some CPUs fetch cache lines in pairs
     MERGE_USES = 8  # a copied row is merged after a span, once it has been used so often
 
-# How far one use of a row moves it towards where all threads are taking it, at a rate of 1 and for
-# each input of a prediction. Measured: lower is unstable on many threads, higher slows learning.
+# How far one use moves a row towards where all threads are taking it, at a rate of 1 and for each
+# input of a block. Measured: skip-gram diverges on many threads without it, and CBOW needs none.
 cdef double PULL = 0.05
 
 
@@ -141,11 +141,10 @@ cdef class Engine:
         return trained
 
     cdef void merge_copies(self, Worker* worker, uint32_t least_uses) noexcept nogil:
-        cdef Py_ssize_t inputs = 1 if worker.plan.pooled else worker.plan.window + 1
-        cdef float caution = PULL * worker.rate * inputs * (self.threads - 1)
-        merge(&worker.words, worker.plan.kernels, least_uses, caution)
-        merge(&worker.targets, worker.plan.kernels, least_uses, caution)
-        merge(&worker.nodes, worker.plan.kernels, least_uses, caution)
+        cdef float pull = 0 if worker.plan.pooled else PULL * worker.rate * (worker.plan.window + 1)
+        merge(&worker.words, worker.plan.kernels, least_uses, self.threads, pull)
+        merge(&worker.targets, worker.plan.kernels, least_uses, self.threads, pull)
+        merge(&worker.nodes, worker.plan.kernels, least_uses, self.threads, pull)
 
     def losses(self, const int32_t[::1] ids, const int64_t[::1] ends,
                const uint32_t[:, ::1] entries, Control control):

@@ -97,22 +97,22 @@ def update_group(float[:, ::1] matrix, inputs, gradients, own, shared, signs, fl
 
 @cython.boundscheck(True)
 def pool(float[:, ::1] matrix, Py_ssize_t total, rows, float scale, int repeats=1):
-    cdef size_t[::1] x = addresses(matrix, rows)
+    cdef size_t[::1] x = addresses(matrix, np.append(rows, 0))  # one spare, so never empty
     for _ in range(repeats):
-        chosen.pool(&matrix[total, 0], <float**>&x[0], x.shape[0], scale, matrix.shape[1])
+        chosen.pool(&matrix[total, 0], <float**>&x[0], len(rows), scale, matrix.shape[1])
 
 
 @cython.boundscheck(True)
-def spread(float[:, ::1] matrix, Py_ssize_t gradient, rows, const float[::1] gains, float scale,
-           int repeats=1):
-    cdef size_t[::1] x = addresses(matrix, rows)
-    if gains.shape[0] != x.shape[0]:
-        raise ValueError("each row needs a gain")
+def spread(float[:, ::1] matrix, Py_ssize_t gradient, rows, gains, float scale, int repeats=1):
+    cdef size_t[::1] x = addresses(matrix, np.append(rows, 0))
+    cdef float[::1] factors = np.resize(gains, x.shape[0])
     for _ in range(repeats):
-        chosen.spread(&matrix[gradient, 0], <float**>&x[0], &gains[0], x.shape[0], scale,
+        chosen.spread(&matrix[gradient, 0], <float**>&x[0], &factors[0], len(rows), scale,
                       matrix.shape[1])
 
 
 @cython.boundscheck(True)
-def merge(float[:, ::1] matrix, Py_ssize_t shared, Py_ssize_t copy, Py_ssize_t base, float most):
-    chosen.merge(&matrix[shared, 0], &matrix[copy, 0], &matrix[base, 0], most, matrix.shape[1])
+def merge(float[:, ::1] matrix, Py_ssize_t shared, Py_ssize_t copy, Py_ssize_t base, float most,
+          float share):
+    chosen.merge(&matrix[shared, 0], &matrix[copy, 0], &matrix[base, 0], most, share,
+                 matrix.shape[1])

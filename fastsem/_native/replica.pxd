@@ -25,6 +25,7 @@ cdef struct Replica:
 
 cdef enum:
     MERGE_AHEAD = 8  # rows that a merge prefetches
+    ADDED_USES = 32  # the most uses whose steps are added in full
 
 
 cdef inline float* locate(const Replica* self, int32_t row) noexcept nogil:
@@ -51,14 +52,16 @@ cdef inline void use_all(Replica* self, const int32_t* rows, Py_ssize_t count,
         local.uses[local.slots[rows[at]]] += 1
 
 
-cdef inline void merge(Replica* self, const fs_kernels* kernels, uint32_t least_uses,
-                       float caution) noexcept nogil:
+cdef inline void merge(Replica* self, const fs_kernels* kernels, uint32_t least_uses, int threads,
+                       float pull) noexcept nogil:
     """Exchange news with the shared matrix, for the copies used at least so many times.
 
-    Threads that each push a busy row to the same place would together overshoot it, and diverge.
-    So the more a copy was used, the more is left out of a step that others have already taken.
+    Threads that each push a row to the same place would together overshoot it. So the part of a
+    step that others have already taken is left out, up to `pull` for each use and other thread; and
+    copies that were used enough to have got there are averaged, not added.
     """
     cdef int slot, at, count = 0
+    cdef float uses
     for slot in range(1, self.slot_count):
         self.due[count] = slot
         count += self.uses[slot] >= least_uses
@@ -67,7 +70,7 @@ cdef inline void merge(Replica* self, const fs_kernels* kernels, uint32_t least_
         fs_prefetch(self.shared + self.rows[slot] * self.dim, self.dim)
         fs_prefetch(self.bases + slot * self.stride, self.dim)
         slot = self.due[at]
+        uses, self.uses[slot] = self.uses[slot], 0
         kernels.merge(self.shared + self.rows[slot] * self.dim, self.copies + slot * self.stride,
-                      self.bases + slot * self.stride, min(1, caution * self.uses[slot]),
-                      self.dim)
-        self.uses[slot] = 0
+                      self.bases + slot * self.stride, min(1, pull * uses * (threads - 1)),
+                      max(<float>1 / threads, ADDED_USES / max(uses, <float>ADDED_USES)), self.dim)

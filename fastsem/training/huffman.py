@@ -48,7 +48,7 @@ class Tree(NamedTuple):
 
 
 def build_tree(counts: NDArray[np.int64]) -> Tree:
-    """Huffman's tree, with gensim's numbering: nodes in order of creation, the root last."""
+    """Huffman's tree, with its nodes numbered in order of creation, the root last."""
     order = np.argsort(counts, kind="stable")
     children = huffman_merges(counts[order]).ravel()
     is_leaf = children >= 0

@@ -15,6 +15,7 @@ Matrix = NDArray[np.float32]
 
 _WIDEST_WINDOW = 1 << 24
 _LONGEST_SPAN = 1 << 14
+_WORDS_PER_THREAD = 100_000  # a shorter run takes milliseconds, and needs every step undiluted
 _COPIED_ROWS = 4096
 _COPIED_USES = 250  # in a whole run, times the square of the number of threads
 
@@ -57,8 +58,9 @@ class Network:
     def engine(self, threads: int, batch_tokens: float, total_tokens: float = 0) -> Engine:
         """An engine for a run of about `total_tokens`; with none, one that only reads weights."""
         span_size = min(self.span_size, _LONGEST_SPAN)
-        threads = max(1, min(threads, int(batch_tokens / span_size + 0.5)))
         uses = self.counts * (self.keep / ALWAYS_KEEP) * (total_tokens / max(self.counts.sum(), 1))
+        work = uses.sum() if total_tokens else batch_tokens
+        threads = max(1, int(min(threads, batch_tokens / span_size, work / _WORDS_PER_THREAD)))
         targets = nodes = noise = None
         if self.noise is not None and self.target_vectors is not None:
             noise = alias_table(self.noise)
