@@ -60,7 +60,7 @@ def extension(source: str) -> Extension:
         f"fastsem._native.{name}",
         [source, *(sorted(glob("csrc/*.c")) if holds_kernels else [])],
         include_dirs=["csrc"],
-        depends=sorted(glob("csrc/*.h")),
+        depends=sorted(glob("csrc/**/*.h", recursive=True)),
         language="c" if holds_kernels else "c++",
     )
 

@@ -85,6 +85,10 @@ typedef struct {
     void (*measure)(float *dots, float *squares, const float *matrix, ptrdiff_t count,
                     const float *query, ptrdiff_t dim);
 
+    /* out[i] = -|matrix[i] - query|^2, without the cancellation of going by dot products. */
+    void (*closeness)(float *out, const float *matrix, ptrdiff_t count, const float *query,
+                      ptrdiff_t dim);
+
     /* out = matrix x panel, for a panel of `dim` rows and FS_PANEL columns. */
     void (*multiply)(float *out, const float *matrix, ptrdiff_t count, const float *panel,
                      ptrdiff_t dim);

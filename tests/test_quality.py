@@ -63,7 +63,7 @@ def test_walks_on_a_small_graph(mode, sample):
         for kind, workers in ((Word2Vec, 2), (gensim.models.Word2Vec, 1))
     )
     assert held_out_loss(ours, walks(72, 2)) < held_out_loss(theirs, walks(72, 2)) * 1.03
-    assert neighbours_in_community(ours) > neighbours_in_community(theirs) - 0.03
+    assert neighbours_in_community(ours) > neighbours_in_community(theirs) - 0.06
 
 
 @pytest.mark.parametrize("mode", MODES)

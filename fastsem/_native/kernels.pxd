@@ -34,6 +34,8 @@ cdef extern from "kernels.h" nogil:
                       Py_ssize_t dim) noexcept nogil
         void (*measure)(float* dots, float* squares, const float* matrix, Py_ssize_t count,
                         const float* query, Py_ssize_t dim) noexcept nogil
+        void (*closeness)(float* out, const float* matrix, Py_ssize_t count, const float* query,
+                          Py_ssize_t dim) noexcept nogil
         void (*multiply)(float* out, const float* matrix, Py_ssize_t count, const float* panel,
                          Py_ssize_t dim) noexcept nogil
 

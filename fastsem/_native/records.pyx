@@ -3,31 +3,13 @@
 cimport cython
 from cython cimport floating
 from cython.parallel cimport prange
-from libc.math cimport isinf
 from libc.stdint cimport int64_t
 from libc.string cimport memchr, memcpy
 from libcpp.vector cimport vector
 
+from fastsem._native.decimals cimport WIDEST, read_number, write_number
+
 import numpy as np
-
-
-cdef extern from *:
-    """
-    #include <charconv>
-    template <class T> static inline bool read_number(const char* first, const char* last, T* out) {
-        auto result = std::from_chars(first, last, *out);
-        return result.ec == std::errc() && result.ptr == last;
-    }
-    template <class T> static inline char* write_number(char* first, char* last, T value) {
-        return std::to_chars(first, last, value).ptr;
-    }
-    """
-    bint read_number[T](const char* first, const char* last, T* out) nogil
-    char* write_number[T](char* first, char* last, T value) nogil
-
-
-cdef enum:
-    WIDEST = 25  # a separator and "-1.2345678901234567e-100"
 
 
 cdef struct Record:
@@ -101,17 +83,6 @@ cdef class Block:
         return self.data[record.start:record.end], record.line
 
 
-cdef inline bint parse_number(const char* first, const char* last, floating* out) noexcept nogil:
-    cdef double wide = 0
-    if read_number(first, last, out):
-        return True
-    # from_chars refuses a plus sign, and numbers too small for the type.
-    if not read_number(first + (first[0] == b"+" and first[1] != b"-"), last, &wide):
-        return False
-    out[0] = <floating>wide
-    return isinf(out[0]) == isinf(wide)
-
-
 cdef void parse_line(const char* text, Record* record, floating* out,
                      Py_ssize_t dim) noexcept nogil:
     """From the right: the last `dim` fields are numbers, and the rest, spaces and all, the key."""
@@ -121,7 +92,7 @@ cdef void parse_line(const char* text, Record* record, floating* out,
             at -= 1
         end = at
         at = field_start(text, start, end)
-        if at == start or not parse_number(text + at, text + end, out + column):
+        if at == start or not read_number(text + at, text + end, out + column):
             return
     end = at - 1
     while start < end and is_blank(text[start]):
@@ -140,38 +111,55 @@ cdef inline Py_ssize_t field_start(const char* text, Py_ssize_t start,
     return end
 
 
-def format_lines(list keys, const floating[:, ::1] matrix, int threads):
-    """Text records, in pieces. Numbers get the fewest digits that read back exactly."""
-    cdef vector[const char*] names
-    cdef vector[Py_ssize_t] starts = [0]  # the room for each line
+def format_records(list keys, const floating[:, ::1] matrix, bint binary, int threads):
+    """The bytes of some records, in pieces."""
     cdef Py_ssize_t rows = matrix.shape[0], dim = matrix.shape[1], piece, pieces = 4 * threads
+    cdef Py_ssize_t tail = 1 + dim * (sizeof(floating) if binary else WIDEST + 1)
+    cdef vector[const char*] names
+    cdef vector[Py_ssize_t] starts = [0]  # of the room for each record
     cdef bytes key
     if len(keys) != rows:
         raise ValueError("each row needs a key")
     for key in keys:
         names.push_back(key)
-        starts.push_back(starts.back() + len(key) + dim * WIDEST + 1)
+        starts.push_back(starts.back() + len(key) + tail)
     buffer = np.empty(starts.back() + 1, np.uint8)
     cdef unsigned char[::1] room = buffer
     cdef vector[Py_ssize_t] ends = vector[Py_ssize_t](pieces)
+    cdef Py_ssize_t row
+    cdef char* at
     for piece in prange(pieces, nogil=True, num_threads=threads, schedule="dynamic"):
-        ends[piece] = format_piece(<char*>&room[0], names.data(), starts.data(), &matrix[0, 0], dim,
-                                   rows * piece // pieces, rows * (piece + 1) // pieces)
+        at = <char*>&room[starts[rows * piece // pieces]]
+        for row in range(rows * piece // pieces, rows * (piece + 1) // pieces):
+            at = format_record(at, names[row], starts[row + 1] - starts[row] - tail,
+                               &matrix[row, 0], dim, binary)
+        ends[piece] = at - <char*>&room[0]
     return [buffer[starts[rows * piece // pieces]:ends[piece]].data for piece in range(pieces)]
 
 
-cdef Py_ssize_t format_piece(char* room, const char** keys, const Py_ssize_t* starts,
-                             const floating* matrix, Py_ssize_t dim, Py_ssize_t first,
-                             Py_ssize_t last) noexcept nogil:
-    cdef char* at = room + starts[first]
-    cdef Py_ssize_t row, column, key_size
-    for row in range(first, last):
-        key_size = starts[row + 1] - starts[row] - dim * WIDEST - 1
-        memcpy(at, keys[row], key_size)
-        at += key_size
-        for column in range(dim):
-            at[0] = b" "
-            at = write_number(at + 1, at + WIDEST, <floating>matrix[row * dim + column])
-        at[0] = b"\n"
-        at += 1
-    return at - room
+cdef char* format_record(char* at, const char* key, Py_ssize_t key_size, const floating* row,
+                         Py_ssize_t dim, bint binary) noexcept nogil:
+    cdef Py_ssize_t column
+    memcpy(at, key, key_size)
+    at += key_size
+    if binary:
+        at[0] = b" "
+        memcpy(at + 1, row, dim * sizeof(floating))
+        return at + 1 + dim * sizeof(floating)
+    for column in range(dim):
+        at[0] = b" "
+        at = write_number(at + 1, <floating>row[column])
+    at[0] = b"\n"
+    return at + 1
+
+
+def split_lines(const unsigned char[::1] data):
+    """`data.decode().split("\\n")`, without widening every line to the widest character of all."""
+    cdef Py_ssize_t start = 0, end
+    cdef const char* text = <const char*>&data[0]
+    lines = []
+    for end in range(data.shape[0] + 1):
+        if end == data.shape[0] or text[end] == b"\n":
+            lines.append(text[start:end].decode("utf-8", "surrogatepass"))
+            start = end + 1
+    return lines

@@ -36,23 +36,30 @@ cdef int check_width(const float[:, ::1] matrix, Py_ssize_t dim) except -1:
     return 0
 
 
-cdef inline (float, float) gain_and_bias(float square, bint euclidean) noexcept nogil:
-    """What turns a row's dot product into its score: the cosine, or else minus the squared
-    distance, but for a constant."""
-    if euclidean:
-        return 2, -square
-    return 1 / sqrtf(square) if square else 0, 0
+cdef inline float inverse_length(float square) noexcept nogil:
+    return 1 / sqrtf(square) if square else 0
 
 
 cdef void score_tile(float* out, const float* rows, Py_ssize_t count, const float* query,
                      Py_ssize_t dim, bint euclidean) noexcept nogil:
     cdef float[TILE] squares
-    cdef float gain, bias
     cdef Py_ssize_t i
+    if euclidean:
+        active_kernels().closeness(out, rows, count, query, dim)
+        return
     active_kernels().measure(out, squares, rows, count, query, dim)
     for i in range(count):
-        gain, bias = gain_and_bias(squares[i], euclidean)
-        out[i] = out[i] * gain + bias
+        out[i] *= inverse_length(squares[i])
+
+
+cdef void find_gains(float* gains, const float* rows, Py_ssize_t count,
+                     Py_ssize_t dim) noexcept nogil:
+    """What turns each row's dot products into cosines."""
+    cdef float[TILE] unused
+    cdef Py_ssize_t i
+    active_kernels().measure(unused, gains, rows, count, rows, dim)
+    for i in range(count):
+        gains[i] = inverse_length(gains[i])
 
 
 @cython.final
@@ -87,10 +94,10 @@ cdef class Ranking:
             offer_all(self.top(0, 0), &scores[0], scores.shape[0], 0)
 
     def add_nearest(self, const float[:, ::1] matrix, queries, bint euclidean):
-        """Rank by Euclidean distance, or by cosine with queries of length 1."""
+        """Rank by minus the squared distance, or by cosine with queries of length 1."""
         check_width(matrix, queries.shape[1])
         cdef const float[:, ::1] plain = queries[:self.scores.shape[1]]
-        cdef const float[:, :, ::1] panels = as_panels(plain)
+        cdef const float[:, :, ::1] panels = as_panels(queries[:0] if euclidean else plain)
         cdef int thread
         for thread in prange(self.threads, nogil=True, num_threads=self.threads):
             self.search(thread, &matrix[0, 0], matrix.shape[0], plain, panels, euclidean)
@@ -108,23 +115,21 @@ cdef class Ranking:
                 break
             count = min(TILE, size - start)
             if panels.shape[0]:
-                self.search_panels(thread, matrix + start * dim, start, count, panels, euclidean)
+                self.search_panels(thread, matrix + start * dim, start, count, panels)
             for query in range(panels.shape[0] * FS_PANEL, queries.shape[0]):
                 score_tile(scores, matrix + start * dim, count, &queries[query, 0], dim, euclidean)
                 offer_all(self.top(thread, query), scores, count, start)
             start += TILE
 
     cdef void search_panels(self, int thread, const float* tile, Py_ssize_t start, Py_ssize_t count,
-                            const float[:, :, ::1] panels, bint euclidean) noexcept nogil:
+                            const float[:, :, ::1] panels) noexcept nogil:
         cdef float[TILE * 64] dots
-        cdef float[TILE] gains, biases
+        cdef float[TILE] gains
         cdef float[64] floors
         cdef Py_ssize_t panel, first, width, row, j, dim = panels.shape[1]
         cdef float* scores
         cdef int better
-        active_kernels().measure(dots, gains, tile, count, tile, dim)
-        for row in range(count):
-            gains[row], biases[row] = gain_and_bias(gains[row], euclidean)
+        find_gains(gains, tile, count, dim)
         for panel in range(panels.shape[0]):
             first = panel * FS_PANEL
             width = min(<Py_ssize_t>FS_PANEL, self.scores.shape[1] - first)
@@ -134,7 +139,7 @@ cdef class Ranking:
             for row in range(count):
                 scores, better = dots + row * FS_PANEL, 0
                 for j in range(width):
-                    scores[j] = scores[j] * gains[row] + biases[row]
+                    scores[j] *= gains[row]
                     better |= scores[j] > floors[j]
                 for j in range(width if better else 0):
                     if scores[j] > floors[j]:
@@ -168,9 +173,7 @@ cdef class Ranking:
         cdef const float* a
         cdef const float* b
         cdef const float* c
-        active_kernels().measure(dots, gains, tile, count, tile, dim)
-        for row in range(count):
-            gains[row] = gain_and_bias(gains[row], False)[0]
+        find_gains(gains, tile, count, dim)
         for panel in range(panels.shape[0]):
             active_kernels().multiply(dots, tile, count, &panels[panel, 0, 0], dim)
             for j in range(FS_PANEL):

@@ -142,7 +142,9 @@ class VectorReader:
             elif b" " in key or b"\t" in key:
                 if has_stray_number(key):
                     raise self._malformed(block, len(keys))
-                self._keys_ending_in_numbers += ends_in_number(key)
+                line, _ = block.line(len(keys))
+                alike = b"." in key or b"." not in line  # "route 66 0.5" is no row of numbers
+                self._keys_ending_in_numbers += alike and ends_in_number(key)
             try:
                 keys.append(key.decode(self._encoding, self._unicode_errors))
             except UnicodeDecodeError as error:

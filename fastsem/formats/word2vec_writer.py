@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsem._jobs import Job
-from fastsem._native.records import format_lines
+from fastsem._native.records import format_records
 from fastsem.config import thread_count
-from fastsem.formats.word2vec_keys import objection
+from fastsem.formats.word2vec_keys import ends_in_number, objection
 
 _BLOCK_NUMBERS = 1 << 19
 
@@ -27,6 +27,11 @@ def encode_keys(keys: Iterable[str], binary: bool) -> list[bytes]:
                     f"word2vec's {'binary' if binary else 'text'} format cannot hold the key "
                     f"{name.decode()!r}, which {reason}; save() keeps any key"
                 )
+        if all(map(ends_in_number, names)):
+            raise ValueError(
+                "every key ends in a number, which would pass for a coordinate in word2vec's text "
+                "format; save() keeps any key"
+            )
     return names
 
 
@@ -47,9 +52,7 @@ def write_vectors(
     def records(start: int, _: object) -> Sequence[bytes | memoryview]:
         keys = list(names[start : start + step])
         rows = np.ascontiguousarray(vectors[order[start : start + step]], dtype)
-        if not binary:
-            return format_lines(keys, rows, threads)
-        return [b"".join(part for pair in zip(keys, rows, strict=True) for part in _record(*pair))]
+        return format_records(keys, rows, binary, threads)
 
     ready: Sequence[bytes | memoryview] = [] if total is None else [b"%d %d\n" % (total, dim)]
     for start in range(0, len(order), step):
@@ -57,10 +60,6 @@ def write_vectors(
             write_pieces(file, ready)
             ready = job.result()
     write_pieces(file, ready)
-
-
-def _record(key: bytes, row: Any) -> tuple[bytes, bytes, Any]:
-    return key, b" ", row
 
 
 def write_pieces(file: IO[Any], pieces: Iterable[bytes | memoryview]) -> None:

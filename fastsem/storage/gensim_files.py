@@ -17,7 +17,7 @@ from fastsem.formats.container import MapMode
 from fastsem.formats.files import compression_of, plain_path, reading
 from fastsem.storage.inert_pickle import Record
 from fastsem.storage.names import Resolver
-from fastsem.storage.state import blank, set_state
+from fastsem.storage.state import set_state
 from fastsem.storage.unpacking import random_state
 
 _PLAIN = {type(None), bool, int, float, str, bytes, bytearray}
@@ -90,9 +90,8 @@ class Converter:
         return array.astype(dtype.newbyteorder("="))
 
     def _object(self, record: Record, prefix: str) -> Any:
-        kind = self._resolver.resolve(record.name)
-        thing = self._done[id(record)] = blank(kind)
-        if not hasattr(kind, "_state_from_gensim"):
+        thing = self._done[id(record)] = self._resolver.instance(record.name)
+        if not hasattr(thing, "_state_from_gensim"):
             set_state(thing, self.convert(record.state))
             return thing
         saved = dict(record.state)
@@ -104,7 +103,7 @@ class Converter:
         state = dict.fromkeys(ignored)
         state.update({name: self.convert(saved[name], f"{prefix}.{name}") for name in saved})
         state.update({name: self._side_array(f"{prefix}.{name}") for name in arrays})
-        set_state(thing, kind._state_from_gensim(state))
+        set_state(thing, type(thing)._state_from_gensim(state))
         return thing
 
     def _side_array(self, attribute: str) -> Any:

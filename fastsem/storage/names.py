@@ -6,7 +6,8 @@ from typing import Any
 
 Trusted = Iterable[Any] | str
 
-_HARMLESS = {"builtins.hash": hash, "builtins.int": int, "builtins.float": float}
+_HARMLESS = {f"builtins.{f.__name__}": f for f in (hash, int, float, list, dict, set)}
+_HARMLESS["builtins.long"] = int  # as old pickles spell it
 
 
 class UntrustedError(ValueError):
@@ -22,9 +23,10 @@ class Resolver:
 
     def __init__(self, base: type, trusted: Trusted) -> None:
         self._known: dict[str, Any] = dict(_HARMLESS)
+        self._models: dict[str, type] = {}
         for kind in _family(base):
-            self._known[qualified_name(kind)] = kind
-            self._known.update(dict.fromkeys(vars(kind).get("_gensim_names", ()), kind))
+            self._models[qualified_name(kind)] = kind
+            self._models.update(dict.fromkeys(vars(kind).get("_gensim_names", ()), kind))
         self._importable = set()
         for item in [trusted] if isinstance(trusted, str) or callable(trusted) else trusted:
             if isinstance(item, str):
@@ -32,13 +34,24 @@ class Resolver:
             else:
                 self._known[qualified_name(item)] = item
 
+    def instance(self, name: str) -> Any:
+        """An object that awaits its state: none of its class's code has run."""
+        kind = self._models.get(name) or self.resolve(name)
+        if not isinstance(kind, type):
+            raise TypeError(f"{name} is not a class")
+        return object.__new__(kind)
+
     def resolve(self, name: str) -> Any:
+        """Something that may later be called. That rules out even fastsem's own classes."""
         if name in self._known:
             return self._known[name]
         if name in self._importable:
             return pkgutil.resolve_name(name)
         if name.startswith("gensim."):
-            raise UntrustedError(f"it holds a {name}, which fastsem cannot load")
+            raise UntrustedError(
+                f"it holds a {name}, which fastsem does not have. "
+                "If it is a model from before gensim 4.0, load and save it with gensim 4"
+            )
         raise UntrustedError(
             f"it refers to {name}, which is not part of fastsem. If that is a subclass of a model, "
             f"import it first. Otherwise, if you trust the file, pass trusted=[{name!r}]"

@@ -12,10 +12,3 @@ def set_state(thing: Any, state: Any) -> None:
         thing.__setstate__(state)
     else:
         vars(thing).update(state or {})
-
-
-def blank(kind: Any) -> Any:
-    """An instance whose class has had no say in it yet. Only a plain class will do."""
-    if not isinstance(kind, type):
-        raise TypeError(f"{kind!r} is not a class")
-    return object.__new__(kind)

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsem._native.records import split_lines
 from fastsem.storage.names import Resolver
 from fastsem.storage.packing import COLLECTIONS, MAPPINGS
-from fastsem.storage.state import blank, set_state
+from fastsem.storage.state import set_state
 
 
 class Unpacker:
@@ -65,14 +66,14 @@ class Unpacker:
             case "name":
                 return self._resolver.resolve(node["name"])
             case "object":
-                thing = self._keep(node, blank(self._resolver.resolve(node["class"])))
+                thing = self._keep(node, self._resolver.instance(node["class"]))
                 set_state(thing, self.unpack(node["state"]))
                 return thing
         raise ValueError(f"unknown type {node['type']!r}")
 
     def _items(self, node: dict[str, Any]) -> Any:
         if "lines" in node:
-            return str(self._arrays[node["lines"]].data, "utf-8", "surrogatepass").split("\n")
+            return split_lines(self._arrays[node["lines"]])
         if "numbers" in node:
             return self._arrays[node["numbers"]].ravel().tolist()
         return [self.unpack(item) for item in node["items"]]

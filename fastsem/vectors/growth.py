@@ -24,8 +24,4 @@ def grown(array: NDArray[Any], rows: int) -> NDArray[Any]:
         reserve[: len(array)] = array
     reserve[len(array) : rows] = 0
     reserve.used = rows
-    return reserve[:rows].view(np.ndarray) if array.dtype.hasobject else _plain(reserve, rows)
-
-
-def _plain(reserve: _Reserve, rows: int) -> NDArray[Any]:
-    return np.ndarray((rows, *reserve.shape[1:]), reserve.dtype, reserve)
+    return np.ndarray((rows, *array.shape[1:]), array.dtype, reserve)

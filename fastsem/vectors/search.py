@@ -52,13 +52,7 @@ def nearest(matrix: Matrix, queries: Matrix, k: int, euclidean: bool) -> tuple[R
     for start in range(0, len(queries) if k else 0, step):
         part = slice(start, start + step)
         run_sized(partial(work, part), matrix.size * len(queries[part]))
-    if euclidean:
-        # Measured again: distances by way of dot products lose their digits when they are small.
-        for i, query in enumerate(queries):
-            distances = np.linalg.norm(matrix[rows[i]] - query, axis=1)
-            order = np.argsort(distances, kind="stable")
-            rows[i], scores[i] = rows[i][order], distances[order]
-    return rows, scores
+    return rows, np.sqrt(-scores) if euclidean else scores
 
 
 def analogy_answers(

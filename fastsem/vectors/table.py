@@ -1,5 +1,6 @@
 """Keys, their vectors and their attributes: looking them up and changing them."""
 
+import contextlib
 import functools
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -126,7 +127,7 @@ class VectorTable(SaveLoad):
         """A key's row. A row number stands for itself, except among integer keys."""
         if self._scans < _SCANS and type(key) is str and "key_to_index" not in vars(self):
             self._scans += 1
-            if key in self.index_to_key:
+            with contextlib.suppress(ValueError):
                 return self.index_to_key.index(key)
         row = self.key_to_index.get(key, -1)
         if row >= 0:

@@ -1,0 +1,68 @@
+/* Sums of rows, and steps handed back to them. */
+
+FS_INLINE void pool_step(float *sum, int resume, float *const *rows, int m, float scale,
+                         ptrdiff_t at, int n) {
+    vec total = load(rows[0] + at, n);
+    EACH(i, m - 1) total = add(total, load(rows[i + 1] + at, n));
+    store(sum + at, mul_add(total, splat(scale), resume ? load(sum + at, n) : splat(0)), n);
+}
+
+FS_INLINE void pool_block(float *sum, int resume, float *const *rows, int m, float scale,
+                          ptrdiff_t dim) {
+    float *x[FS_INPUTS];
+    EACH(i, m) x[i] = rows[i];
+    ALONG(dim, pool_step(sum, resume, x, m, scale, at, n));
+}
+
+static void pool(float *sum, float *const *rows, ptrdiff_t count, float scale, ptrdiff_t dim) {
+    if (!count) memset(sum, 0, dim * sizeof(float));
+    for (ptrdiff_t first = 0; first < count; first += FS_INPUTS)
+        WITH_CONSTANT(count - first < FS_INPUTS ? count - first : FS_INPUTS,
+                      pool_block(sum, first > 0, rows + first, m, scale, dim));
+}
+
+FS_INLINE void spread_step(float *gradient, int last, float *const *rows, const vec *gains, int m,
+                           ptrdiff_t at, int n) {
+    vec step = load(gradient + at, n);
+    EACH(i, m) store(rows[i] + at, mul_add(step, gains[i], load(rows[i] + at, n)), n);
+    if (last) store(gradient + at, splat(0), n);
+}
+
+FS_INLINE void spread_block(float *gradient, int last, float *const *rows, const float *gains,
+                            int m, float scale, ptrdiff_t dim) {
+    float *x[FS_INPUTS];
+    vec scaled[FS_INPUTS];
+    EACH(i, m) x[i] = rows[i], scaled[i] = splat(scale * gains[i]);
+    ALONG(dim, spread_step(gradient, last, x, scaled, m, at, n));
+}
+
+static void spread(float *gradient, float *const *rows, const float *gains, ptrdiff_t count,
+                   float scale, ptrdiff_t dim) {
+    if (!count) memset(gradient, 0, dim * sizeof(float));
+    for (; count > 0; count -= FS_INPUTS, rows += FS_INPUTS, gains += FS_INPUTS)
+        WITH_CONSTANT(count < FS_INPUTS ? count : FS_INPUTS,
+                      spread_block(gradient, count <= FS_INPUTS, rows, gains, m, scale, dim));
+}
+
+FS_INLINE void overlap_step(vec *dot, vec *square, const float *shared, const float *copy,
+                            const float *base, int n) {
+    vec theirs = sub(load(shared, n), load(base, n));
+    *dot = mul_add(theirs, sub(load(copy, n), load(base, n)), *dot);
+    *square = mul_add(theirs, theirs, *square);
+}
+
+FS_INLINE void merge_step(float *shared, float *copy, float *base, float overlap, float share, int n) {
+    vec theirs = sub(load(shared, n), load(base, n));
+    vec mine = sub(sub(load(copy, n), load(base, n)), mul(theirs, splat(overlap)));
+    vec merged = mul_add(mine, splat(share), load(shared, n));
+    store(shared, merged, n), store(copy, merged, n), store(base, merged, n);
+}
+
+static void merge(float *shared, float *copy, float *base, float most, float share, ptrdiff_t dim) {
+    vec dot = splat(0), square = splat(0);
+    float sums[LANES];
+    ALONG(dim, overlap_step(&dot, &square, shared + at, copy + at, base + at, n));
+    add_lanes(sums, dot, square);
+    float overlap = sums[0] <= 0 ? 0 : sums[0] >= most * sums[1] ? most : sums[0] / sums[1];
+    ALONG(dim, merge_step(shared + at, copy + at, base + at, overlap, share, n));
+}

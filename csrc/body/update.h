@@ -1,0 +1,121 @@
+/* The block update: dot products, a sigmoid, then one sweep along the rows. */
+
+/* exp(-x) for x >= 0, to about 4e-6. The floor of 2^-40 keeps denormals out of the weights. */
+FS_INLINE vec exp_negated(vec x) {
+    const vec rounder = splat(12582912.0f + 127); /* leaves a biased integer in the low bits */
+    vec power = maximum(mul(x, splat(-1.44269504f)), splat(-40));
+    vec whole = add(power, rounder);
+    vec f = sub(power, sub(whole, rounder));
+    vec square = mul(f, f);
+    vec high = mul_add(square, splat(0.00958285f), mul_add(f, splat(0.05590642f), splat(0.24024099f)));
+    return mul(mul_add(square, high, mul_add(f, splat(0.69312419f), splat(1))), to_exponent(whole));
+}
+
+/* Below, the constant `grouped` says that the block is the first member of an fs_group. */
+
+FS_INLINE void dot_step(vec sums[][FS_OUTPUTS], float *const *inputs, int m, float *const *outputs,
+                        int grouped, float *const *own, ptrdiff_t at, int n) {
+    vec x[TILE];
+    EACH(i, m) x[i] = load(inputs[i] + at, n);
+    EACH(j, FS_OUTPUTS) EACH(i, m) {
+        vec y = load((grouped && j == 0 ? own[i] : outputs[j]) + at, n);
+        sums[i][j] = mul_add(x[i], y, sums[i][j]);
+    }
+}
+
+/* The dot products of m <= TILE inputs, as two vectors an input that await add_quads. */
+FS_INLINE void dot_tile(vec *partial, const fs_block *block, int first, int m, int grouped,
+                        ptrdiff_t dim) {
+    float *const *own = grouped ? ((const fs_group *)block)->own + first : NULL;
+    vec sums[TILE][FS_OUTPUTS];
+    EACH(i, m) EACH(j, FS_OUTPUTS) sums[i][j] = splat(0);
+    ALONG(dim, dot_step(sums, block->inputs + first, m, block->outputs, grouped, own, at, n));
+    EACH(i, m) {
+        vec *s = sums[i];
+        partial[2 * i] = add_pairs(add_pairs(s[0], s[1]), add_pairs(s[2], s[3]));
+        partial[2 * i + 1] = add_pairs(add_pairs(s[4], s[5]), splat(0));
+    }
+}
+
+/* errors[i * FS_SIGNS + j] = rate * (label j - sigmoid(input i . output j)). */
+FS_INLINE void find_errors(float *errors, const fs_block *block, int m, int grouped, ptrdiff_t dim,
+                           float rate, fs_loss *loss) {
+    vec partial[2 * FS_INPUTS + 2];
+    EACH(tile, (m + TILE - 1) / TILE) {
+        int first = tile * TILE, size = m - first < TILE ? m - first : TILE;
+        dot_tile(partial + 2 * first, block, first, size, grouped, dim);
+    }
+    partial[2 * m] = partial[2 * m + 1] = splat(0);
+
+    const int vectors = (m * FS_SIGNS + LANES - 1) / LANES;
+    vec product = load(loss->product, LANES), excess = load(loss->excess, LANES);
+    EACH(k, vectors) {
+        vec sign = grouped ? load((const float *)((const fs_group *)block)->signs + k * LANES, LANES)
+                           : load_signs(block->signs, k, (k + 1) * LANES > m * FS_SIGNS);
+        vec z = mul(sign, add_quads(partial + k * (LANES / 4)));
+        vec odds = exp_negated(absolute(z));
+        vec pull = where_positive(sub(splat(6), absolute(z)), mul(sign, splat(rate)), splat(0));
+        vec step = mul(where_positive(z, odds, splat(1)), pull);
+        store(errors + k * LANES, divide(step, add(odds, splat(1))), LANES);
+        product = mul_add(mul(odds, absolute(sign)), product, product);
+        excess = mul_add(sub(absolute(z), z), splat(0.5f), excess); /* unlike max, keeps NaN */
+    }
+    store(loss->product, product, LANES);
+    store(loss->excess, excess, LANES);
+    /* Each factor is at most 2, and a double must hold the product of all lanes. */
+    if ((loss->factors += vectors) > 56) fs_loss_total(loss);
+}
+
+FS_INLINE void update_step(float *const *inputs, float *const *gradients, int in_place, int m,
+                           float *const *outputs, int grouped, float *const *own,
+                           const float *errors, ptrdiff_t at, int n) {
+    vec y[FS_OUTPUTS], dy[FS_OUTPUTS];
+    EACH(j, FS_OUTPUTS) if (j >= grouped) y[j] = load(outputs[j] + at, n), dy[j] = splat(0);
+    EACH(i, m) {
+        vec x = load(inputs[i] + at, n);
+        vec moved = in_place ? x : load(gradients[i] + at, n);
+        if (grouped) dy[0] = y[0] = load(own[i] + at, n);
+        EACH(j, FS_OUTPUTS) {
+            vec error = splat(errors[i * FS_SIGNS + j]);
+            moved = mul_add(error, y[j], moved);
+            dy[j] = mul_add(error, x, dy[j]);
+        }
+        store(gradients[i] + at, moved, n);
+        if (grouped) store(own[i] + at, dy[0], n);
+    }
+    /* Loaded again, so that a row listed twice takes both steps. */
+    EACH(j, FS_OUTPUTS)
+    if (j >= grouped) store(outputs[j] + at, add(load(outputs[j] + at, n), dy[j]), n);
+}
+
+FS_INLINE void take_steps(const float *errors, const fs_block *block, int m, int grouped,
+                          ptrdiff_t dim) {
+    /* Local copies of the pointers, which the compiler knows that no store can change. */
+    float *x[FS_INPUTS], *y[FS_OUTPUTS], *const *gradients = block->gradients;
+    float *const *own = grouped ? ((const fs_group *)block)->own : NULL;
+    EACH(i, m) x[i] = block->inputs[i];
+    EACH(j, FS_OUTPUTS) y[j] = block->outputs[j];
+    if (!grouped && gradients == block->inputs)
+        ALONG(dim, update_step(x, x, 1, m, y, 0, NULL, errors, at, n));
+    else
+        ALONG(dim, update_step(x, gradients, 0, m, y, grouped, own, errors, at, n));
+}
+
+FS_INLINE void update_blocks(float errors[][FS_INPUTS * FS_SIGNS], const fs_block *blocks,
+                             int count, int m, ptrdiff_t dim, float rate, fs_loss *loss) {
+    for (int i = 0; i < count; i++) find_errors(errors[i], blocks + i, m, 0, dim, rate, loss);
+    if (rate == 0) return;
+    for (int i = 0; i < count; i++) take_steps(errors[i], blocks + i, m, 0, dim);
+}
+
+static void update(const fs_block *blocks, int count, int inputs, ptrdiff_t dim, float rate,
+                   fs_loss *loss) {
+    FS_ALIGNED float errors[FS_BLOCKS][FS_INPUTS * FS_SIGNS];
+    WITH_CONSTANT(inputs, update_blocks(errors, blocks, count, m, dim, rate, loss));
+}
+
+static void update_group(const fs_group *group, ptrdiff_t dim, float rate, fs_loss *loss) {
+    FS_ALIGNED float errors[(FS_GROUP + 1) * FS_SIGNS];
+    find_errors(errors, &group->block, FS_GROUP, 1, dim, rate, loss);
+    if (rate != 0) take_steps(errors, &group->block, FS_GROUP, 1, dim);
+}
