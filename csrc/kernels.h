@@ -107,7 +107,8 @@ const fs_kernels *fs_supported(int rank);
 #define FS_INLINE static inline __attribute__((always_inline))
 #define FS_ALIGNED __attribute__((aligned(64)))
 #ifdef __clang__
-#define FS_UNROLL _Pragma("unroll")
+#pragma clang diagnostic ignored "-Wpass-failed" /* loops that a constant leaves empty */
+#define FS_UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define FS_UNROLL _Pragma("GCC unroll 20")
 #endif
