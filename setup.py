@@ -24,7 +24,7 @@ class BuildExtensions(build_ext):
         for extension in self.extensions:
             # The kernels are unrolled by hand: -O3 only makes them larger and slower to build.
             level = "-O2" if extension.language == "c" else "-O3"
-            extension.extra_compile_args += compile_flags + ([] if msvc else [level, "-g0"])
+            extension.extra_compile_args += compile_flags + ([] if msvc else [level, "-g0", "-fno-math-errno"])
             extension.extra_link_args += link_flags
             if extension.language == "c++":
                 extension.extra_compile_args.append("/std:c++17" if msvc else "-std=c++17")

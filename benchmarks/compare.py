@@ -17,10 +17,13 @@ from typing import Any
 
 from measure import Case, Result
 
-# By job: the module that runs it, and the least speed-up over gensim that fastsem aims for.
+# By job: the module that runs it, and the least speed-up over its peer that fastsem aims for.
 JOBS = {
     "skipgram": ("training_jobs", 15),
     "cbow": ("training_jobs", 8),
+    "counts": ("count_jobs", 6),
+    "glove": ("count_jobs", 20),
+    "ppmi-svd": ("count_jobs", 2),
     "load-text": ("vector_jobs", 30),
     "save-text": ("vector_jobs", 15),
     "load-binary": ("vector_jobs", 4),
@@ -44,9 +47,19 @@ def parse_arguments() -> argparse.Namespace:
     add("--set", nargs="+", default=[], metavar="NAME=VALUE", help="settings for all programs")
     add("--threads", type=int, default=2, help="for training; queries and files use all cores")
     add("--seeds", type=int, nargs="+", default=[1], help="run once with each, and average")
-    add("--peers", nargs="*", default=["gensim"], choices=["gensim", "one-thread"])
+    add("--alone", action="store_true", help="run no peer")
+    add("--one-thread", action="store_true", help="also train with fastsem on one thread")
     add("--pword2vec", type=Path, help="the path of that program, to run it too")
+    add("--stanford", type=Path, help="the folder of Stanford's GloVe programs, to run them too")
     return parser.parse_args()
+
+
+def peers(job: str, arguments: argparse.Namespace) -> list[str]:
+    if job in ("counts", "glove"):
+        return ["Stanford"] if arguments.stanford else []
+    if job == "skipgram" and arguments.pword2vec:
+        return ["gensim", "pWord2Vec"]
+    return ["svds" if job == "ppmi-svd" else "gensim"]
 
 
 def call(module: str, function: str, *arguments: object) -> Any:
@@ -60,7 +73,8 @@ def apart(function: Callable[..., Any], *arguments: object) -> Any:
 
 
 def compare(module: str, programs: list[str], cases: list[Case]) -> None:
-    apart(call, module, "prepare", cases[0])
+    if module == "vector_jobs":
+        apart(call, module, "prepare", cases[0])
     runs: dict[str, list[Result]] = {program: [] for program in programs}
     for case in cases:
         for program in programs:
@@ -69,7 +83,7 @@ def compare(module: str, programs: list[str], cases: list[Case]) -> None:
     for program, results in runs.items():
         seconds = statistics.mean(run.seconds for run in results)
         quality = "".join(
-            f"  {name} {statistics.mean(run.quality[name] for run in results):.3f}"
+            f"  {name} {statistics.mean(run.quality[name] for run in results):.4g}"
             for name in results[0].quality
         )
         peak = max(run.peak_megabytes for run in results)
@@ -80,14 +94,16 @@ def main() -> None:
     arguments = parse_arguments()
     pairs = (setting.split("=") for setting in arguments.set)
     settings = {name: ast.literal_eval(value) for name, value in pairs}
+    with arguments.corpus.open("rb") as file:  # into the file cache, for whichever goes first
+        while file.read(1 << 20):
+            pass
     with tempfile.TemporaryDirectory() as scratch:
         for job in arguments.jobs:
             module, target = JOBS[job]
-            trains = module == "training_jobs"
+            trains = module != "vector_jobs"
             for kind in arguments.input if trains else ["file"]:
-                programs = ["fastsem", *arguments.peers]
-                if arguments.pword2vec and (job, kind) == ("skipgram", "file"):
-                    programs.append("pWord2Vec")
+                programs = ["fastsem", *["one-thread"] * (trains and arguments.one_thread)]
+                programs += [] if arguments.alone else peers(job, arguments)
                 print(job, *[f"from {kind}"] * trains, *arguments.set, f"(default target {target}x)")
                 cases = [
                     Case(job, kind, settings, seed, Path(scratch), arguments)

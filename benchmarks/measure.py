@@ -4,10 +4,22 @@ import argparse
 import resource
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+
+class Lines:
+    """A corpus class as users write one."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def __iter__(self) -> Iterator[list[str]]:
+        with self.path.open(encoding="utf-8") as file:
+            for line in file:
+                yield line.split()
 
 
 @dataclass
@@ -18,6 +30,16 @@ class Case:
     seed: int
     scratch: Path
     options: argparse.Namespace
+
+    def arguments(self, program: str) -> dict[str, Any]:
+        """For a model's constructor."""
+        lines = Lines(self.options.corpus)
+        if self.input == "file":
+            corpus: dict[str, Any] = {"corpus_file": str(lines.path)}
+        else:
+            corpus = {"sentences": list(lines) if self.input == "list" else lines}
+        workers = 1 if program == "one-thread" else self.options.threads
+        return {**corpus, "workers": workers, "seed": self.seed, **self.settings}
 
 
 @dataclass

@@ -3,30 +3,9 @@
 import importlib
 import resource
 import subprocess
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from measure import Case, Result, measure
-
-
-class Lines:
-    """A corpus class as users write one."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    def __iter__(self) -> Iterator[list[str]]:
-        with self.path.open(encoding="utf-8") as file:
-            for line in file:
-                yield line.split()
-
-
-def prepare(case: Case) -> None:
-    """Put the corpus in the file cache, for whichever program goes first."""
-    with case.options.corpus.open("rb") as file:
-        while file.read(1 << 24):
-            pass
 
 
 def run(program: str, case: Case) -> Result:
@@ -39,14 +18,8 @@ def run(program: str, case: Case) -> Result:
 
 def run_library(program: str, case: Case) -> tuple[Any, Result]:
     models = importlib.import_module("gensim.models" if program == "gensim" else "fastsem.models")
-    lines = Lines(case.options.corpus)
-    if case.input == "file":
-        corpus: dict[str, Any] = {"corpus_file": str(lines.path)}
-    else:
-        corpus = {"sentences": list(lines) if case.input == "list" else lines}
-    workers = 1 if program == "one-thread" else case.options.threads
-    settings = {"sg": int(case.job == "skipgram"), "seed": case.seed, **case.settings}
-    return measure(lambda: models.Word2Vec(**corpus, **settings, workers=workers).wv)
+    arguments = case.arguments(program)
+    return measure(lambda: models.Word2Vec(**arguments, sg=int(case.job == "skipgram")).wv)
 
 
 def run_pword2vec(case: Case) -> tuple[Any, Result]:

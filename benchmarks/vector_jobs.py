@@ -47,7 +47,7 @@ def run(program: str, case: Case) -> Result:
         path.unlink()
     else:
         answer, result = query(kind.load(own_file), case)
-    result.quality["digest"] = zlib.crc32(repr(answer).encode()) % 10**6 / 1000
+    result.quality["digest"] = zlib.crc32(repr(answer).encode()) % 10**4
     return result
 
 

@@ -19,6 +19,7 @@ typedef __m256 vec;
 #define sub _mm256_sub_ps
 #define mul _mm256_mul_ps
 #define divide _mm256_div_ps
+#define root _mm256_sqrt_ps
 #define maximum _mm256_max_ps
 #define mul_add _mm256_fmadd_ps
 #define absolute(v) _mm256_andnot_ps(splat(-0.0f), v)

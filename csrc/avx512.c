@@ -19,6 +19,7 @@ typedef __m512 vec;
 #define sub _mm512_sub_ps
 #define mul _mm512_mul_ps
 #define divide _mm512_div_ps
+#define root _mm512_sqrt_ps
 #define maximum _mm512_max_ps
 #define absolute _mm512_abs_ps
 #define mul_add _mm512_fmadd_ps

@@ -3,7 +3,7 @@
  *   vec, LANES           a vector of LANES floats: 4, 8 or 16
  *   TILE                 how many inputs to score at once, in TILE * FS_OUTPUTS registers
  *   load, store          the first n floats of a vector; other lanes load as zero
- *   splat, add, sub, mul, divide, maximum, absolute, mul_add
+ *   splat, add, sub, mul, divide, root, maximum, absolute, mul_add
  *   where_positive       test > 0 ? a : b
  *   to_exponent          the low bits of each lane, moved into its exponent field
  *   add_pairs            (a0+a1, a2+a3, b0+b1, b2+b3) within each group of four lanes
@@ -43,8 +43,20 @@ FS_INLINE void add_lanes(float sums[LANES], vec a, vec b) {
     store(sums, add_quads(partial), LANES);
 }
 
+/* exp(-x) for x >= 0, to about 4e-6. The floor of 2^-40 keeps denormals out of the weights. */
+FS_INLINE vec exp_negated(vec x) {
+    const vec rounder = splat(12582912.0f + 127); /* leaves a biased integer in the low bits */
+    vec power = maximum(mul(x, splat(-1.44269504f)), splat(-40));
+    vec whole = add(power, rounder);
+    vec f = sub(power, sub(whole, rounder));
+    vec square = mul(f, f);
+    vec high = mul_add(square, splat(0.00958285f), mul_add(f, splat(0.05590642f), splat(0.24024099f)));
+    return mul(mul_add(square, high, mul_add(f, splat(0.69312419f), splat(1))), to_exponent(whole));
+}
+
+#include "body/glove.h"
 #include "body/rows.h"
 #include "body/search.h"
 #include "body/update.h"
 
-const fs_kernels TABLE = {NAME, update, update_group, pool, spread, merge, measure, closeness, multiply};
+const fs_kernels TABLE = {NAME, update, update_group, pool, spread, merge, measure, closeness, multiply, combine, fit_cells};

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 #ifdef _MSC_VER
 #include <intrin.h>
@@ -57,6 +58,27 @@ typedef struct {
 void fs_loss_reset(fs_loss *loss);
 double fs_loss_total(fs_loss *loss);
 
+/* GloVe. A cell numbers its word and its context within their bands. */
+typedef struct {
+    uint16_t word, context;
+    float log_count;
+} fs_cell;
+
+/* What a row has besides its vector: AdaGrad's sums of squares, and a factor for its steps. */
+typedef struct {
+    float bias, bias_history, history, lock;
+} fs_scalars;
+
+typedef struct {
+    float *vectors;
+    fs_scalars *scalars;
+} fs_factors;
+
+typedef struct {
+    ptrdiff_t dim, stride; /* rows are padded with zeros to a multiple of FS_MAX_LANES */
+    float rate, log_x_max, power;
+} fs_glove_plan;
+
 typedef struct {
     const char *name;
 
@@ -92,6 +114,14 @@ typedef struct {
     /* out = matrix x panel, for a panel of `dim` rows and FS_PANEL columns. */
     void (*multiply)(float *out, const float *matrix, ptrdiff_t count, const float *panel,
                      ptrdiff_t dim);
+
+    /* out = the sum of weights[i] * matrix[rows[i]]; `stride` is a multiple of FS_MAX_LANES. */
+    void (*combine)(float *out, const float *matrix, ptrdiff_t stride, const int32_t *rows,
+                    const float *weights, ptrdiff_t count);
+
+    /* An AdaGrad step for each cell. Returns the sum of weight * error^2 / 2. */
+    double (*fit_cells)(const fs_cell *cells, ptrdiff_t count, fs_factors words,
+                        fs_factors contexts, const fs_glove_plan *plan);
 } fs_kernels;
 
 extern const fs_kernels fs_avx512, fs_avx2, fs_neon, fs_portable;

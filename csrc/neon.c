@@ -13,6 +13,7 @@ typedef float32x4_t vec;
 #define sub vsubq_f32
 #define mul vmulq_f32
 #define divide vdivq_f32
+#define root vsqrtq_f32
 #define maximum vmaxq_f32
 #define absolute vabsq_f32
 #define add_pairs vpaddq_f32

@@ -1,6 +1,5 @@
 /* Four-lane vectors without intrinsics. GCC and Clang map them to the baseline SIMD. */
 #include "kernels.h"
-#include <stdint.h>
 
 #define TABLE fs_portable
 #define NAME "portable"
@@ -43,6 +42,7 @@ FS_INLINE vec add(vec a, vec b) { ARITHMETIC(a, +, b); }
 FS_INLINE vec sub(vec a, vec b) { ARITHMETIC(a, -, b); }
 FS_INLINE vec mul(vec a, vec b) { ARITHMETIC(a, *, b); }
 FS_INLINE vec divide(vec a, vec b) { ARITHMETIC(a, /, b); }
+FS_INLINE vec root(vec v) { LANEWISE(sqrtf(LANE(v, i))); }
 FS_INLINE vec absolute(vec v) { LANEWISE(fabsf(LANE(v, i))); }
 FS_INLINE vec to_exponent(vec v) { LANEWISE(shifted(LANE(v, i))); }
 

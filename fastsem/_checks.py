@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from typing import Any
+from typing import Any, get_args
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
@@ -21,3 +21,16 @@ def real_number(name: str, value: Any, least: float = -math.inf) -> float:
     if number < least:
         raise ValueError(f"{name} must be at least {least}, not {value!r}")
     return number
+
+
+def positive_number(name: str, value: Any) -> float:
+    if real_number(name, value) <= 0:
+        raise ValueError(f"{name} must be over 0, not {value!r}")
+    return float(value)
+
+
+def one_of(name: str, value: Any, literal: Any) -> None:
+    """Check a value against a `Literal` type."""
+    if value not in get_args(literal):
+        choices = ", ".join(map(repr, get_args(literal)))
+        raise ValueError(f"{name} must be one of {choices}, not {value!r}")

@@ -53,3 +53,13 @@ def test_demo():
     assert "matrix: " in result.stdout
     assert result.stdout.count(",") > 6
     assert "qqqq: (not in the text)" in result.stdout
+
+
+@pytest.mark.parametrize("name", ["glove", "ppmi-svd", "cooccurrence"])
+def test_count_based_models(corpus_path, name):
+    output = corpus_path.with_name("out.txt")
+    options = "--model", name, "--window", 3, "--weighting", "linear"
+    assert run("train", corpus_path, "-o", output, *options).exit_code == 0
+    assert fastsem.load(output).most_similar("c3")[0][0][0] == "c"
+    refused = run("train", corpus_path, "-o", output, "--cbow", *options)
+    assert (refused.exit_code, f"--cbow does not apply to {name}" in refused.stderr) == (2, True)

@@ -66,3 +66,21 @@ static void merge(float *shared, float *copy, float *base, float most, float sha
     float overlap = sums[0] <= 0 ? 0 : sums[0] >= most * sums[1] ? most : sums[0] / sums[1];
     ALONG(dim, merge_step(shared + at, copy + at, base + at, overlap, share, n));
 }
+
+FS_INLINE void combine_tile(float *out, const float *matrix, ptrdiff_t stride, const int32_t *rows,
+                            const float *weights, ptrdiff_t count, int m) {
+    vec sums[FS_INPUTS];
+    EACH(k, m) sums[k] = splat(0);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const float *row = matrix + rows[i] * stride;
+        EACH(k, m) sums[k] = mul_add(splat(weights[i]), load(row + k * LANES, LANES), sums[k]);
+    }
+    EACH(k, m) store(out + k * LANES, sums[k], LANES);
+}
+
+static void combine(float *out, const float *matrix, ptrdiff_t stride, const int32_t *rows,
+                    const float *weights, ptrdiff_t count) {
+    for (ptrdiff_t at = 0; at < stride; at += FS_INPUTS * LANES)
+        WITH_CONSTANT((stride - at) / LANES < FS_INPUTS ? (stride - at) / LANES : FS_INPUTS,
+                      combine_tile(out + at, matrix + at, stride, rows, weights, count, m));
+}

@@ -1,16 +1,5 @@
 /* The block update: dot products, a sigmoid, then one sweep along the rows. */
 
-/* exp(-x) for x >= 0, to about 4e-6. The floor of 2^-40 keeps denormals out of the weights. */
-FS_INLINE vec exp_negated(vec x) {
-    const vec rounder = splat(12582912.0f + 127); /* leaves a biased integer in the low bits */
-    vec power = maximum(mul(x, splat(-1.44269504f)), splat(-40));
-    vec whole = add(power, rounder);
-    vec f = sub(power, sub(whole, rounder));
-    vec square = mul(f, f);
-    vec high = mul_add(square, splat(0.00958285f), mul_add(f, splat(0.05590642f), splat(0.24024099f)));
-    return mul(mul_add(square, high, mul_add(f, splat(0.69312419f), splat(1))), to_exponent(whole));
-}
-
 /* Below, the constant `grouped` says that the block is the first member of an fs_group. */
 
 FS_INLINE void dot_step(vec sums[][FS_OUTPUTS], float *const *inputs, int m, float *const *outputs,

@@ -10,7 +10,7 @@ from fastsem._native.hashing cimport random_at
 from fastsem._native.kernels cimport FS_GROUP, FS_INPUTS, active_kernels, reset_loss, take_loss
 from fastsem._native.noise cimport Alias, Noise, restart, ring_size
 from fastsem._native.replica cimport Replica, merge
-from fastsem._native.span cimport Entry, Sentence, Text, gather
+from fastsem._native.span cimport Sentence, Text, as_text, gather
 from fastsem._native.worker cimport Plan, Worker
 
 import numpy as np
@@ -168,14 +168,6 @@ cdef class Engine:
                 start += self.span_size
             out[sentence] = take_loss(&worker.loss)
             sentence = control.claimed.fetch_add(1)
-
-
-@cython.boundscheck(True)
-cdef Text as_text(const int32_t[::1] ids, const int64_t[::1] ends, const uint32_t[:, ::1] entries,
-                  uint64_t seed) except *:
-    if ends[ends.shape[0] - 1] != ids.shape[0]:
-        raise ValueError("the last sentence must end with the text")
-    return Text(&ids[0], ids.shape[0], &ends[0], ends.shape[0], <Entry*>&entries[0, 0], seed)
 
 
 cdef int64_t run_span(Worker* worker, const Text* text, int64_t start, int64_t stop,

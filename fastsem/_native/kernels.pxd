@@ -1,3 +1,6 @@
+from libc.stdint cimport int32_t, uint16_t
+
+
 cdef extern from "kernels.h" nogil:
     enum:
         FS_INPUTS
@@ -20,6 +23,25 @@ cdef extern from "kernels.h" nogil:
     ctypedef struct fs_loss:
         pass
 
+    ctypedef struct fs_cell:
+        uint16_t word
+        uint16_t context
+        float log_count
+
+    ctypedef struct fs_scalars:
+        pass
+
+    ctypedef struct fs_factors:
+        float* vectors
+        fs_scalars* scalars
+
+    ctypedef struct fs_glove_plan:
+        Py_ssize_t dim
+        Py_ssize_t stride
+        float rate
+        float log_x_max
+        float power
+
     ctypedef struct fs_kernels:
         const char* name
         void (*update)(const fs_block* blocks, int count, int inputs, Py_ssize_t dim, float rate,
@@ -38,6 +60,10 @@ cdef extern from "kernels.h" nogil:
                           Py_ssize_t dim) noexcept nogil
         void (*multiply)(float* out, const float* matrix, Py_ssize_t count, const float* panel,
                          Py_ssize_t dim) noexcept nogil
+        void (*combine)(float* out, const float* matrix, Py_ssize_t stride, const int32_t* rows,
+                        const float* weights, Py_ssize_t count) noexcept nogil
+        double (*fit_cells)(const fs_cell* cells, Py_ssize_t count, fs_factors words,
+                            fs_factors contexts, const fs_glove_plan* plan) noexcept nogil
 
     void FS_PREFETCH_READ(const void* address)
     void fs_prefetch(const float* row, Py_ssize_t dim)

@@ -11,6 +11,8 @@ from fastsem._native.top cimport Top, offer, offer_all
 
 import numpy as np
 
+from fastsem._arrays import aligned_zeros
+
 cdef enum:
     TILE = 96   # rows scored at once: with a panel of queries, they fit the second-level cache
     CLAIM = 16  # tiles that a thread takes at once
@@ -201,8 +203,6 @@ cdef as_panels(queries, Py_ssize_t least=12):
     count, dim = (len(queries) + FS_PANEL - least) // FS_PANEL, queries.shape[1]
     padded = np.zeros((count * FS_PANEL, dim), np.float32)
     padded[:len(queries)] = np.asarray(queries)[:len(padded)]
-    spare = np.empty(padded.size + 16, np.float32)
-    start = -spare.ctypes.data % 64 // 4  # loads that straddle cache lines cost double
-    panels = spare[start:start + padded.size].reshape(count, dim, FS_PANEL)
+    panels = aligned_zeros(count, dim, FS_PANEL)
     panels[:] = padded.reshape(count, FS_PANEL, dim).transpose(0, 2, 1)
     return panels

@@ -36,6 +36,13 @@ cdef struct Span:
     Sentence* sentences     # the one around each word
 
 
+cdef inline Text as_text(const int32_t[::1] ids, const int64_t[::1] ends,
+                         const uint32_t[:, ::1] entries, uint64_t seed) except *:
+    if not ids.shape[0] or not ends.shape[0] or ends[ends.shape[0] - 1] != ids.shape[0]:
+        raise ValueError("the last sentence must end with the text")
+    return Text(&ids[0], ids.shape[0], &ends[0], ends.shape[0], <Entry*>&entries[0, 0], seed)
+
+
 cdef inline bint survives(const Text* text, int64_t at) noexcept nogil:
     # A function of the position alone: neighbouring spans must agree on their shared context.
     cdef uint64_t draw = (random_at(text.seed, at) >> 32) * 0xFFFFFFFFULL >> 32

@@ -3,24 +3,7 @@
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
-
-cdef extern from *:
-    """
-    #include <stdint.h>
-    /* How many bytes of a word, in memory order, come before the first that is not zero. */
-    static inline int zero_bytes(uint64_t word) {
-    #if defined(_MSC_VER) && !defined(__clang__)
-        unsigned long bit;
-        _BitScanForward64(&bit, word);
-        return bit / 8;
-    #elif __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-        return __builtin_clzll(word) / 8;
-    #else
-        return __builtin_ctzll(word) / 8;
-    #endif
-    }
-    """
-    int zero_bytes(uint64_t word) nogil
+from fastsem._native.bits cimport lowest_bit
 
 
 cdef inline bint is_ascii_space(uint8_t byte) noexcept nogil:
@@ -59,7 +42,7 @@ cdef inline const uint8_t* token_end(const uint8_t* text, const uint8_t* end) no
             if not suspects:
                 text += 8
                 continue
-            text += zero_bytes(suspects)
+            text += lowest_bit(suspects) >> 3
         if space_width(text):
             break
         text += 1

@@ -1,5 +1,6 @@
 """`fastsem train`."""
 
+import inspect
 import os
 import sys
 import time
@@ -8,63 +9,83 @@ from typing import Any
 
 import click
 
+from fastsem.corpora import EncodedCorpus
 from fastsem.corpora.readers import TextFiles, list_files
 from fastsem.formats.files import compression_of, local_path
-from fastsem.models import Word2Vec
+from fastsem.models import Cooccurrence, GloVe, PpmiSvd, Word2Vec
 
+_MODELS: dict[str, Any] = {
+    "word2vec": Word2Vec,
+    "glove": GloVe,
+    "ppmi-svd": PpmiSvd,
+    "cooccurrence": Cooccurrence,
+}
 _AT_LEAST_1 = click.IntRange(min=1)
 
 
 @click.command()
 @click.argument("corpus", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, help="Where to write; see above.")
-@click.option("--skip-gram/--cbow", "sg", default=True, help="CBOW is faster, skip-gram better.")
-@click.option("--vector-size", type=_AT_LEAST_1, default=100, help="Dimensions.")
-@click.option("--window", type=_AT_LEAST_1, default=5, help="Context words on each side.")
-@click.option("--epochs", type=_AT_LEAST_1, default=5, help="Passes over the corpus.")
+@click.option("-m", "--model", "name", type=click.Choice(list(_MODELS)), default="word2vec")
+@click.option("--vector-size", type=_AT_LEAST_1, help="Dimensions.  [default: 100]")
+@click.option("--window", type=_AT_LEAST_1, help="[default: 5; glove 10; ppmi-svd 2]")
+@click.option("--epochs", type=_AT_LEAST_1, help="[default: 5; glove 15]")
 @click.option("--min-count", type=int, default=5, help="Leave out rarer words.")
-@click.option("--negative", type=int, help="Negative samples.  [default: 5, or 0 with --hs]")
-@click.option("--hs", is_flag=True, help="Use hierarchical softmax.")
-@click.option("--sample", default=1e-3, help="Subsample words above this frequency.")
-@click.option("--alpha", type=float, help="Learning rate.  [default: 0.05, or 0.025 with --hs]")
+@click.option("--sample", type=float, help="Subsample words above this frequency.")
+@click.option("--alpha", type=float, help="Learning rate.  [default: 0.05; --hs 0.025; glove 0.1]")
+@click.option("--skip-gram/--cbow", "sg", default=None, help="[default: skip-gram]")
+@click.option("--negative", type=int, help="Negative samples.  [default: 5; --hs 0]")
+@click.option("--hs", is_flag=True, default=None, help="Use hierarchical softmax.")
+@click.option("--weighting", type=click.Choice(["flat", "harmonic", "linear"]), help="Of counts.")
+@click.option("--x-max", type=float, help="GloVe's count of full weight.  [default: 10]")
+@click.option("--memory-limit", type=click.IntRange(min=0), help="Bytes of working data.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=1)
 @click.option("--workers", type=int, help="Threads.  [default: all cores]")
-def train(
-    corpus: tuple[str, ...], output: str, negative: int | None, alpha: float | None, **settings: Any
-) -> None:
-    """Train Word2Vec on text with a sentence on each line and spaces between tokens.
+def train(corpus: tuple[str, ...], output: str, name: str, **options: Any) -> None:
+    """Train on text with a sentence on each line and spaces between tokens.
 
     CORPUS is files or folders, compressed or not, or - for standard input.
 
     The output is word2vec's text format, or its binary format if the name ends in .bin, or the
-    whole model if it ends in .model. Add .gz, .bz2 or .xz to compress it.
+    whole model if it ends in .model, as counts always are. Add .gz, .bz2 or .xz to compress it.
     """
+    settings = _settings(name, {key: value for key, value in options.items() if value is not None})
     files = [] if corpus == ("-",) else list_files(corpus)
     _check_output(output, files)
     started = time.perf_counter()
-    model = Word2Vec(
-        negative=(0 if settings["hs"] else 5) if negative is None else negative,
-        alpha=(0.025 if settings["hs"] else 0.05) if alpha is None else alpha,
-        **settings,
+    text = EncodedCorpus(
+        TextFiles([sys.stdin.buffer] if corpus == ("-",) else files),
+        **{key: settings[key] for key in ("workers", "memory_limit") if key in settings},
     )
-    text = model._encoded(TextFiles([sys.stdin.buffer] if corpus == ("-",) else files))
-    model.build_vocab(text)
-    if not len(model.wv):
+    if not (text.counts >= settings["min_count"]).any():
         raise click.ClickException(
-            f"none of the {len(text.ids):,} tokens occurs {model.min_count} times; "
+            f"none of the {len(text.ids):,} tokens occurs {settings['min_count']} times; "
             "give more text, or lower --min-count"
         )
-    model.train(text, total_words=len(text.ids), epochs=model.epochs)
+    model = _MODELS[name](text, **settings)
     suffix = Path(Path(output).stem if compression_of(output) else output).suffix.lower()
-    if suffix == ".model":
+    if suffix == ".model" or not hasattr(model, "wv"):
         model.save(output)
     else:
         model.wv.save_word2vec_format(output, binary=suffix == ".bin")
     click.echo(
-        f"Wrote {len(model.wv):,} vectors to {output}: {len(text.ids):,} tokens, "
-        f"{model.epochs} epochs, {time.perf_counter() - started:.1f} s",
+        f"Wrote {output}: {len(getattr(model, 'wv', model).index_to_key):,} words "
+        f"from {len(text.ids):,} tokens in {time.perf_counter() - started:.1f} s",
         err=True,
     )
+
+
+def _settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
+    kinds = [PpmiSvd, Cooccurrence] if name == "ppmi-svd" else [_MODELS[name]]
+    accepted = {key for kind in kinds for key in inspect.signature(kind).parameters}
+    for option in train.params:
+        if option.name in given.keys() - accepted:
+            spelling = "/".join(option.opts + option.secondary_opts)
+            raise click.UsageError(f"{spelling} does not apply to {name}")
+    if "sg" not in accepted:
+        return given
+    # What measures best, where the classes keep gensim's defaults.
+    return {"sg": True, **({"negative": 0} if given.get("hs") else {"alpha": 0.05}), **given}
 
 
 def _check_output(output: str, inputs: list[str]) -> None:

@@ -43,6 +43,12 @@ class EncodedCorpus:
         corpus = choose_corpus(sentences, corpus_file)
         text, self.tokens, self.counts = encode(corpus, None, workers, memory_limit)
         self.ids, self.ends = text
+        for array in text:
+            array.setflags(write=False)  # the kernels rely on them
+
+    def token_counts(self) -> dict[Any, int]:
+        """Each token's count, in order of first sight."""
+        return dict(zip(self.tokens, self.counts.tolist(), strict=True))
 
     def __len__(self) -> int:
         return len(self.ends)

@@ -109,8 +109,7 @@ class Trainable(VocabularyBuilder):
                 for callback in callbacks:
                     callback.on_epoch_end(self)
 
-        if self._spent and self._spent[0] is given:
-            self._spent = None
+        self._release(given)
         self.train_count += 1
         self.total_train_time += time.perf_counter() - started
         for callback in callbacks:
@@ -200,7 +199,7 @@ class Trainable(VocabularyBuilder):
 
     def _check_epoch(self, tally: Tally, given: object) -> None:
         if not tally.sentences and not (isinstance(given, Sized) and len(given) == 0):
-            self._spent = None
+            self._release(given)
             raise ValueError(
                 "the corpus gave no sentences: it is empty, or an iterator that has been used up"
             )

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._checks import real_number, whole_number
+from fastsem._checks import real_number
 from fastsem.corpora.batch import Sentences
-from fastsem.corpora.encoded import EncodedCorpus
-from fastsem.corpora.sources import CorpusFile, choose_corpus, is_one_shot, iterates_as
+from fastsem.corpora.sources import CorpusFile, choose_corpus
 from fastsem.models.keyedvectors import KeyedVectors
-from fastsem.storage.saveload import SaveLoad
+from fastsem.models._reading import CorpusModel
 from fastsem.training import vocabulary
 from fastsem.training.huffman import Tree, build_tree, extend_tree
 from fastsem.training.vocabulary import TrimRule
@@ -20,7 +19,7 @@ from fastsem.training.vocabulary import TrimRule
 logger = logging.getLogger("fastsem.models.word2vec")
 
 
-class VocabularyBuilder(SaveLoad):
+class VocabularyBuilder(CorpusModel):
     wv: KeyedVectors
     vector_size: int
     layer1_size: int
@@ -34,19 +33,12 @@ class VocabularyBuilder(SaveLoad):
     negative: int
     ns_exponent: float
     seed: int | None
-    workers: int
-    memory_limit: int
     syn1: NDArray[np.float32]
     syn1neg: NDArray[np.float32]
-    # A corpus that can be read only once, and its encoding, until `train` has used it.
-    _spent: tuple[object, EncodedCorpus] | None = None
 
     def __init__(self) -> None:
         self.raw_vocab: dict[Any, int] = {}
         self.corpus_count = self.corpus_total_words = 0
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_spent"}
 
     def build_vocab(
         self,
@@ -102,7 +94,7 @@ class VocabularyBuilder(SaveLoad):
             )
             return tokens, sentences
         encoded = self._encoded(corpus, workers)
-        self.raw_vocab = dict(zip(encoded.tokens, encoded.counts.tolist(), strict=True))
+        self.raw_vocab = encoded.token_counts()
         return len(encoded.ids), len(encoded)
 
     def prepare_vocab(
@@ -118,9 +110,7 @@ class VocabularyBuilder(SaveLoad):
         self._require_vocabulary(update)
         sample = real_number("sample", self.sample if sample is None else sample, least=0)
         min_count = self.min_count if min_count is None else min_count
-        if self.max_final_vocab is not None:
-            most = whole_number("max_final_vocab", self.max_final_vocab, least=0)
-            min_count = max(min_count, vocabulary.count_to_fit(self.raw_vocab, most))
+        min_count = vocabulary.count_to_fit(self.raw_vocab, min_count, self.max_final_vocab)
         chosen = vocabulary.select(self.raw_vocab, min_count, trim_rule)
         keys, counts = self._merged(chosen) if update else self._ordered(chosen)
         keep = vocabulary.keep_chances(counts, sample)
@@ -227,17 +217,3 @@ class VocabularyBuilder(SaveLoad):
         if moved is not None and hasattr(self, "syn1neg"):
             known = moved < len(self.syn1neg)
             self.syn1neg = self.syn1neg[np.where(known, moved, 0)] * known[:, None]
-
-    def _encoded(self, corpus: Sentences, workers: int | None = None) -> EncodedCorpus:
-        if isinstance(corpus, EncodedCorpus) and iterates_as(corpus, EncodedCorpus):
-            return corpus
-        workers = self.workers if workers is None else workers
-        return EncodedCorpus(corpus, workers=workers, memory_limit=self.memory_limit)
-
-    def _replayable(self, corpus: Sentences, given: object, workers: int | None = None) -> Sentences:
-        """The corpus itself, or its encoding if reading uses it up."""
-        if not is_one_shot(corpus):
-            return corpus
-        if self._spent is None or self._spent[0] is not given:
-            self._spent = given, self._encoded(corpus, workers)
-        return self._spent[1]

@@ -59,6 +59,11 @@ class Packer:
             return {"type": "dtype", "dtype": np.dtype(value).str, "class": kind is type}
         if kind is np.random.RandomState:
             return {"type": "random", "state": self.pack(value.get_state(), path)}
+        if kind.__module__.startswith("scipy.sparse") and hasattr(value, "tocsr"):
+            rows = value.tocsr()
+            parts = {"indptr": rows.indptr, "indices": rows.indices, "data": rows.data}
+            stored = {name: self._array(part, f"{path}.{name}") for name, part in parts.items()}
+            return {"type": "sparse", "class": kind.__name__, "shape": rows.shape, **stored}
         if kind is functools.partial:
             parts = value.func, value.args, value.keywords
             return {"type": "partial", "parts": self.pack(parts, path)}

@@ -60,6 +60,8 @@ class Unpacker:
                 return np.dtype(node["dtype"]).type if node["class"] else np.dtype(node["dtype"])
             case "random":
                 return random_state(self.unpack(node["state"]))
+            case "sparse":
+                return self._sparse(node)
             case "partial":
                 function, args, keywords = self.unpack(node["parts"])
                 return functools.partial(function, *args, **keywords)
@@ -70,6 +72,16 @@ class Unpacker:
                 set_state(thing, self.unpack(node["state"]))
                 return thing
         raise ValueError(f"unknown type {node['type']!r}")
+
+    def _sparse(self, node: dict[str, Any]) -> Any:
+        from scipy import sparse
+
+        layout, flavour = node["class"].split("_")
+        kind = sparse.csr_array if flavour == "array" else sparse.csr_matrix
+        parts = tuple(self.unpack(node[name]) for name in ("data", "indices", "indptr"))
+        matrix = kind(parts, tuple(node["shape"]))
+        matrix.check_format(full_check=True)  # SciPy's loops trust the indices
+        return matrix.asformat(layout)
 
     def _items(self, node: dict[str, Any]) -> Any:
         if "lines" in node:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsem._arrays import offsets
 from fastsem._native.tables import huffman_merges
 
 
@@ -30,7 +31,7 @@ class Tree(NamedTuple):
         if not all(isinstance(path, np.ndarray) for path in points):
             raise ValueError("some words have no Huffman path: add words with build_vocab")
         steps = 2 * np.concatenate(list(points)) + np.concatenate(list(codes))
-        return cls(_offsets(np.fromiter(map(len, points), np.int64)), steps.astype(np.int32))
+        return cls(offsets(np.fromiter(map(len, points), np.int64)), steps.astype(np.int32))
 
     def attributes(self) -> dict[str, NDArray[np.object_]]:
         """The tree as gensim keeps it: for each word, an array of branches and one of nodes."""
@@ -66,7 +67,7 @@ def build_tree(counts: NDArray[np.int64]) -> Tree:
         levels.append((words.astype(np.int32), steps.astype(np.int32)))
         lengths[words] += 1
         steps = step_to_node[steps >> 1]
-    starts = _offsets(lengths)
+    starts = offsets(lengths)
     paths = np.empty(starts[-1], np.int32)
     for height, (climbers, taken) in enumerate(levels, start=1):
         paths[starts[climbers + 1] - height] = taken
@@ -104,10 +105,6 @@ def extend_tree(tree: Tree, counts: NDArray[np.int64]) -> Tree:
         np.tile(prefix, twig.word_count),
     )
     return Tree(
-        _offsets(np.concatenate([lengths, np.diff(twig.starts) + len(prefix)])),
+        offsets(np.concatenate([lengths, np.diff(twig.starts) + len(prefix)])),
         np.concatenate([np.insert(tree.steps, cuts, 2 * fork), new_steps]),
     )
-
-
-def _offsets(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)

@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsem._checks import whole_number
 from fastsem._native.encoder import as_list
 from fastsem.corpora.batch import Sentences
 
@@ -44,9 +45,21 @@ def count_within(
     return dict(counts), tokens, sentences
 
 
-def count_to_fit(counts: Mapping[Any, int], most: int) -> int:
-    """The lowest `min_count` that leaves at most so many words. Ties at the cut all go."""
-    return sorted(counts.values(), reverse=True)[most] + 1 if len(counts) > most else 0
+def count_to_fit(counts: Mapping[Any, int], min_count: int, most: int | None) -> int:
+    """`min_count`, raised until at most so many words are left. Ties at the cut all go."""
+    if most is None or len(counts) <= whole_number("max_final_vocab", most, least=0):
+        return min_count
+    return max(min_count, sorted(counts.values(), reverse=True)[int(most)] + 1)
+
+
+def new_words(
+    counts: Mapping[Any, int], known: Collection[Any], min_count: int, most: int | None
+) -> list[Any]:
+    """The frequent tokens that are not known yet, as many as leave at most so many in all."""
+    old = set(known)
+    others = {token: count for token, count in counts.items() if token not in old}
+    room = None if most is None else max(most - len(old), 0)
+    return by_descending_count(select(others, count_to_fit(others, min_count, room), None))
 
 
 def by_descending_count(counts: Mapping[Any, int]) -> list[Any]:

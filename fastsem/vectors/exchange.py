@@ -8,7 +8,8 @@ from typing import IO, Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fastsem.formats.files import Source, name_of, plain_path, read_lines, reading, writing
+from fastsem.formats import stanford
+from fastsem.formats.files import Source, name_of, plain_path, reading, writing
 from fastsem.formats.kinds import read_head
 from fastsem.formats.word2vec_reader import VectorReader
 from fastsem.formats.word2vec_writer import encode_keys, write_pieces, write_vectors
@@ -58,10 +59,7 @@ class Exchange(VectorTable):
         path = plain_path(source)
         reader = VectorReader(file, head, name_of(source), *options)
         keys, matrix = reader.read(dtype, os.path.getsize(path) if path else 0)
-        table = cls(reader.dim, dtype=dtype)
-        table.index_to_key, table.vectors = keys, matrix
-        table.expandos["count"] = np.arange(len(keys), 0, -1, np.int64)
-        table.key_to_index = table._numbered_keys()
+        table = cls._of(keys, matrix, np.arange(len(keys), 0, -1))
         if repeats := len(keys) - len(table.key_to_index):
             logger.warning("%s: ignoring %d duplicate words", name_of(source), repeats)
             first_rows = dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
@@ -70,12 +68,9 @@ class Exchange(VectorTable):
         return table
 
     def _read_counts(self, source: Source, encoding: str) -> None:
-        for number, line in enumerate(read_lines(source, encoding), start=1):
-            *word, count = line.strip(" \t").replace("\t", " ").rsplit(" ", 1)
-            if count and not (word and count.isdecimal()):
-                raise ValueError(f"{name_of(source)}, line {number}: expected a word and its count")
-            if count and (row := self.key_to_index.get(word[0].rstrip(" "))) is not None:
-                self.expandos["count"][row] = int(count)
+        for word, count in stanford.read_counts(source, encoding):
+            if word in self.key_to_index:
+                self.expandos["count"][self.key_to_index[word]] = count
 
     def intersect_word2vec_format(
         self,
@@ -140,8 +135,7 @@ class Exchange(VectorTable):
         total = len(order) if total_vec is None else total_vec
         with contextlib.ExitStack() as files:
             if fvocab is not None and values is not None:
-                pairs = zip(names, values[order], strict=True)
-                lines = b"".join(name + f" {value}\n".encode() for name, value in pairs)
+                lines = stanford.format_counts(names, values[order])
                 write_pieces(files.enter_context(writing(fvocab, append)), [lines])
             file = files.enter_context(writing(fname, append))
             write_vectors(file, names, self.vectors, order, binary, total if write_header else None)

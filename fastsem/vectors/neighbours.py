@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
+from fastsem._checks import one_of
 from fastsem.vectors import search
 from fastsem.vectors.table import Key, Vector, VectorTable, unit
 
@@ -161,8 +162,7 @@ class NeighbourQueries(VectorTable):
         return self.vectors[rows.start : rows.stop] if isinstance(rows, range) else self.vectors[rows]
 
     def _query(self, positive: Any, negative: Any, metric: Metric) -> _Query:
-        if metric not in ("cosine", "euclidean"):
-            raise ValueError(f"metric must be 'cosine' or 'euclidean', not {metric!r}")
+        one_of("metric", metric, Metric)
         terms = list(self._terms(positive, negative))
         if not terms:
             raise ValueError("cannot compute similarity with no input")

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -13,6 +13,7 @@ from fastsem.storage.saveload import SaveLoad
 from fastsem.vectors.growth import grown
 
 Key = Any
+Self = TypeVar("Self", bound="VectorTable")
 Vector = NDArray[np.floating]
 
 _INTEGERS = (int, np.integer)
@@ -67,6 +68,15 @@ class VectorTable(SaveLoad):
         self.norms: Vector | None = None
         self.expandos: dict[str, NDArray[Any]] = {}
         self.mapfile_path = mapfile_path
+
+    @classmethod
+    def _of(cls: type[Self], keys: Iterable[Key], vectors: Vector, counts: ArrayLike) -> Self:
+        """A table on this very matrix."""
+        table = cls(vectors.shape[1], dtype=vectors.dtype)
+        table.index_to_key, table.vectors = list(keys), vectors
+        table.key_to_index = table._numbered_keys()
+        table.expandos["count"] = np.array(counts, np.int64)
+        return table
 
     @functools.cached_property
     def key_to_index(self) -> dict[Key, int]:

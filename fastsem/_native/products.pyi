@@ -1,0 +1,14 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsem._native.control import Control
+
+def multiply(
+    starts: NDArray[np.int64],
+    columns: NDArray[np.int32],
+    values: NDArray[np.float32],
+    dense: NDArray[np.float32],
+    out: NDArray[np.float32],
+    threads: int,
+    control: Control,
+) -> None: ...

@@ -1,0 +1,39 @@
+"""What all models that read a corpus share."""
+
+from typing import Any
+
+from fastsem.corpora.batch import Sentences
+from fastsem.corpora.encoded import EncodedCorpus
+from fastsem.corpora.sources import is_one_shot, iterates_as
+from fastsem.storage.saveload import SaveLoad
+
+
+class CorpusModel(SaveLoad):
+    workers: int
+    memory_limit: int
+    # A corpus that can be read only once, and its encoding, until `train` has used it.
+    _spent: tuple[object, EncodedCorpus] | None = None
+    #: The share of `memory_limit` that the encoded corpus may take.
+    _corpus_share = 1.0
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_spent"}
+
+    def _encoded(self, corpus: Sentences, workers: int | None = None) -> EncodedCorpus:
+        if isinstance(corpus, EncodedCorpus) and iterates_as(corpus, EncodedCorpus):
+            return corpus
+        workers = self.workers if workers is None else workers
+        limit = int(self.memory_limit * self._corpus_share)
+        return EncodedCorpus(corpus, workers=workers, memory_limit=limit)
+
+    def _replayable(self, corpus: Sentences, given: object, workers: int | None = None) -> Sentences:
+        """The corpus itself, or its encoding if reading uses it up."""
+        if not is_one_shot(corpus):
+            return corpus
+        if self._spent is None or self._spent[0] is not given:
+            self._spent = given, self._encoded(corpus, workers)
+        return self._spent[1]
+
+    def _release(self, given: object) -> None:
+        if self._spent and self._spent[0] is given:
+            self._spent = None

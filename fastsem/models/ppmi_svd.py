@@ -1,0 +1,85 @@
+"""PpmiSvd: word vectors from the truncated SVD of the PPMI matrix (Levy, Goldberg and Dagan 2015)."""
+
+from typing import Any
+
+import numpy as np
+
+from fastsem._checks import positive_number, real_number, whole_number
+from fastsem.config import resolve_workers, thread_count
+from fastsem.corpora.batch import Sentences
+from fastsem.corpora.sources import CorpusFile
+from fastsem.counting.svd import truncated_svd
+from fastsem.models.cooccurrence import Cooccurrence
+from fastsem.models.keyedvectors import KeyedVectors
+from fastsem.storage.saveload import SaveLoad
+
+
+class PpmiSvd(SaveLoad):
+    """Counts, weighs and factors in one call; find the vectors in `wv`.
+
+    Args:
+        sentences: Lists of tokens, or a `Cooccurrence` that is counted already.
+        corpus_file: Instead, a file, folder or list of files with a sentence on each line.
+        vector_size: The number of dimensions. Any beyond the matrix's rank are zeros.
+        window: The greatest distance between a word and its context; 2 unless given.
+        shift: See `Cooccurrence.ppmi`.
+        smoothing: Likewise.
+        exponent: Each dimension is scaled by its singular value raised to this power.
+        power_iters: More bring the last dimensions closer to the exact SVD's.
+        seed: The same seed gives the same vectors, on any number of threads.
+        workers: The number of threads. None or -1 means all usable cores.
+        counting: Other arguments of `Cooccurrence`, such as `min_count` or `sample`.
+
+    Attributes:
+        wv: The word vectors.
+        context_vectors: Their products with `wv.vectors` approximate the PPMI matrix.
+        singular_values: In descending order.
+    """
+
+    def __init__(
+        self,
+        sentences: Sentences | Cooccurrence | None = None,
+        corpus_file: CorpusFile | None = None,
+        vector_size: int = 100,
+        window: int | None = None,
+        *,
+        shift: float = 1,
+        smoothing: float = 0.75,
+        exponent: float = 0.5,
+        power_iters: int = 8,
+        seed: int | None = 1,
+        workers: int | None = None,
+        **counting: Any,
+    ) -> None:
+        self.vector_size = whole_number("vector_size", vector_size, least=1)
+        self.shift = positive_number("shift", shift)
+        self.smoothing = real_number("smoothing", smoothing, least=0)
+        self.exponent = real_number("exponent", exponent)
+        self.power_iters = whole_number("power_iters", power_iters, least=0)
+        self.seed, self.workers = seed, resolve_workers(workers)
+        if not isinstance(sentences, Cooccurrence):
+            window = 2 if window is None else window
+            counts = Cooccurrence(window=window, seed=seed, workers=self.workers, **counting)
+            counts.add_corpus(sentences, corpus_file)
+        elif counting or window is not None or corpus_file is not None:
+            raise TypeError("the Cooccurrence is counted already: give it the settings for counting")
+        else:
+            counts = sentences
+        self.window = counts.window
+
+        matrix = counts.ppmi(shift, smoothing)
+        if not matrix.nnz:
+            raise ValueError(f"the PPMI matrix is empty: no pair's PMI is over log2(shift={shift})")
+        left, values, right = truncated_svd(
+            matrix,
+            self.vector_size,
+            self.power_iters,
+            max(16, self.vector_size // 4),
+            seed,
+            thread_count(self.workers),
+        )
+        scales = np.where(values > 0, values, 1)
+        left *= scales**self.exponent
+        right *= scales ** (1 - self.exponent)
+        self.singular_values, self.context_vectors = values, right
+        self.wv = KeyedVectors._of(counts.index_to_key, left, counts.word_counts)
