@@ -24,10 +24,14 @@ class BuildExtensions(build_ext):
         for extension in self.extensions:
             # The kernels are unrolled by hand: -O3 only makes them larger and slower to build.
             level = "-O2" if extension.language == "c" else "-O3"
-            extension.extra_compile_args += compile_flags + ([] if msvc else [level, "-g0", "-fno-math-errno"])
+            extension.extra_compile_args += compile_flags + (
+                [] if msvc else [level, "-g0", "-fno-math-errno"]
+            )
             extension.extra_link_args += link_flags
             if extension.language == "c++":
-                extension.extra_compile_args.append("/std:c++17" if msvc else "-std=c++17")
+                # Fusing multiplies with adds would round differently from one CPU to the next.
+                gnu = ["-std=c++17", "-ffp-contract=off"]
+                extension.extra_compile_args += ["/std:c++17"] if msvc else gnu
         self.parallel = self.parallel or True
         super().build_extensions()
 

@@ -1,7 +1,7 @@
 """Run jobs beside their peers, each in a process of its own, and print time, quality and memory.
 
-    python benchmarks/compare.py skipgram cbow --corpus en.txt --test-sets eval/ --input file list
-    python benchmarks/compare.py load-text batch --corpus en.txt --test-sets eval/
+python benchmarks/compare.py skipgram cbow --corpus en.txt --test-sets eval/ --input file list
+python benchmarks/compare.py load-text batch --corpus en.txt --test-sets eval/
 """
 
 import argparse
@@ -21,6 +21,12 @@ from measure import Case, Result
 JOBS = {
     "skipgram": ("training_jobs", 15),
     "cbow": ("training_jobs", 8),
+    "fasttext-skipgram": ("training_jobs", 10),
+    "fasttext-cbow": ("training_jobs", 7),
+    "dbow": ("document_jobs", 6),
+    "dm": ("document_jobs", 6),
+    "load-facebook": ("subword_jobs", 10),
+    "unknown-words": ("subword_jobs", 10),
     "counts": ("count_jobs", 6),
     "glove": ("count_jobs", 20),
     "ppmi-svd": ("count_jobs", 2),
@@ -33,6 +39,7 @@ JOBS = {
     "analogies": ("vector_jobs", 10),
     "most-similar": ("vector_jobs", 1),
 }
+PREPARED = {"vector_jobs", "subword_jobs"}  # these work on files made beforehand
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -50,6 +57,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--alone", action="store_true", help="run no peer")
     add("--one-thread", action="store_true", help="also train with fastsem on one thread")
     add("--pword2vec", type=Path, help="the path of that program, to run it too")
+    add("--facebook", type=Path, help="the path of the fasttext program, to run it too")
     add("--stanford", type=Path, help="the folder of Stanford's GloVe programs, to run them too")
     return parser.parse_args()
 
@@ -59,6 +67,8 @@ def peers(job: str, arguments: argparse.Namespace) -> list[str]:
         return ["Stanford"] if arguments.stanford else []
     if job == "skipgram" and arguments.pword2vec:
         return ["gensim", "pWord2Vec"]
+    if job.startswith("fasttext") and arguments.facebook:
+        return ["gensim", "Facebook"]
     return ["svds" if job == "ppmi-svd" else "gensim"]
 
 
@@ -73,7 +83,7 @@ def apart(function: Callable[..., Any], *arguments: object) -> Any:
 
 
 def compare(module: str, programs: list[str], cases: list[Case]) -> None:
-    if module == "vector_jobs":
+    if module in PREPARED:
         apart(call, module, "prepare", cases[0])
     runs: dict[str, list[Result]] = {program: [] for program in programs}
     for case in cases:
@@ -87,7 +97,10 @@ def compare(module: str, programs: list[str], cases: list[Case]) -> None:
             for name in results[0].quality
         )
         peak = max(run.peak_megabytes for run in results)
-        print(f"  {program:<11}{seconds:9.4f} s{seconds / ours:7.2f}x{peak:7.0f} MB{quality}", flush=True)
+        print(
+            f"  {program:<11}{seconds:9.4f} s{seconds / ours:7.2f}x{peak:7.0f} MB{quality}",
+            flush=True,
+        )
 
 
 def main() -> None:
@@ -100,11 +113,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for job in arguments.jobs:
             module, target = JOBS[job]
-            trains = module != "vector_jobs"
+            trains = module not in PREPARED
             for kind in arguments.input if trains else ["file"]:
                 programs = ["fastsem", *["one-thread"] * (trains and arguments.one_thread)]
                 programs += [] if arguments.alone else peers(job, arguments)
-                print(job, *[f"from {kind}"] * trains, *arguments.set, f"(default target {target}x)")
+                print(
+                    job, *[f"from {kind}"] * trains, *arguments.set, f"(default target {target}x)"
+                )
                 cases = [
                     Case(job, kind, settings, seed, Path(scratch), arguments)
                     for seed in arguments.seeds

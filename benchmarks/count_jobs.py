@@ -31,7 +31,9 @@ def run_library(program: str, case: Case) -> tuple[Any, Result]:
     if case.job == "counts":
         return measure(lambda: Cooccurrence(**{"window": 10, "weighting": "harmonic"} | arguments))
     if case.job == "ppmi-svd":
-        return measure(lambda: with_svds(**arguments) if program == "svds" else PpmiSvd(**arguments).wv)
+        return measure(
+            lambda: with_svds(**arguments) if program == "svds" else PpmiSvd(**arguments).wv
+        )
     model, result = measure(lambda: GloVe(**GLOVE | arguments))
     result.quality["cost"] = model.loss_history[-1]
     return model.wv, result
@@ -56,7 +58,12 @@ def run_stanford(case: Case) -> tuple[Any, Result]:
         command = [case.options.stanford.resolve() / program, *flags.format(**settings).split()]
         with open(source or case.options.corpus) as stdin, open(case.scratch / target, "w") as out:
             return subprocess.run(
-                command, stdin=stdin, stdout=out, stderr=subprocess.PIPE, cwd=case.scratch, check=True
+                command,
+                stdin=stdin,
+                stdout=out,
+                stderr=subprocess.PIPE,
+                cwd=case.scratch,
+                check=True,
             ).stderr.decode()
 
     def steps() -> str:

@@ -14,7 +14,9 @@ def scores(theirs: Any, corpus: Path, test_sets: Path | None) -> dict[str, float
     vectors.add_vectors(theirs.index_to_key, theirs.vectors)
     found = {}
     if test_sets:
-        found["analogy"] = vectors.evaluate_word_analogies(test_sets / "questions-words.txt", 30000)[0]
+        found["analogy"] = vectors.evaluate_word_analogies(
+            test_sets / "questions-words.txt", 30000
+        )[0]
         pairs = [vectors.evaluate_word_pairs(path) for path in test_sets.glob("*.tsv")]
         found["similarity"] = float(np.mean([spearman[0] for _, spearman, _ in pairs]))
     return found | {"retrieval": retrieval(vectors, corpus)}
@@ -25,10 +27,15 @@ def retrieval(vectors: KeyedVectors, corpus: Path, most: int = 5000) -> float:
     with corpus.open(encoding="utf-8") as file:
         known = ([word for word in line.split() if word in vectors] for line in file)
         lines = list(itertools.islice((words for words in known if len(words) >= 20), most))
-    firsts, seconds = KeyedVectors(vectors.vector_size), []
-    for number, words in enumerate(lines):
-        firsts[number] = vectors.get_mean_vector(words[: len(words) // 2])
-        seconds.append(vectors.get_mean_vector(words[len(words) // 2 :]))
-    answers = enumerate(firsts.most_similar_batch(seconds, topn=100))
+    firsts = [vectors.get_mean_vector(words[: len(words) // 2]) for words in lines]
+    seconds = [vectors.get_mean_vector(words[len(words) // 2 :]) for words in lines]
+    return reciprocal_rank(firsts, seconds) if lines else 0
+
+
+def reciprocal_rank(targets: Any, queries: Any) -> float:
+    """Query i should find target i."""
+    index = KeyedVectors(len(targets[0]))
+    index.add_vectors(range(len(targets)), targets)
+    answers = enumerate(index.most_similar_batch(queries, topn=100))
     hits = (1 / rank for n, found in answers for rank, (key, _) in enumerate(found, 1) if key == n)
-    return sum(hits) / max(len(lines), 1)
+    return sum(hits) / len(targets)

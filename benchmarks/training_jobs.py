@@ -1,4 +1,4 @@
-"""Word2Vec from text to vectors: the whole call, vocabulary included."""
+"""Word2Vec and FastText from text to vectors: the whole call, vocabulary included."""
 
 import importlib
 import resource
@@ -7,9 +7,19 @@ from typing import Any
 
 from measure import Case, Result, measure
 
+DEFAULTS = {"vector_size": 100, "window": 5, "negative": 5, "epochs": 5, "min_count": 5}
+FLAGS = {
+    "pWord2Vec": "-size {vector_size} -window {window} -negative {negative} -iter {epochs} "
+    "-min-count {min_count} -sample {sample} -alpha {alpha} -threads {threads} -batch-size {batch} "
+    "-binary 1 -debug 0 -output vectors.bin -train",
+    "Facebook": "{mode} -dim {vector_size} -ws {window} -neg {negative} -epoch {epochs} "
+    "-minCount {min_count} -t {sample} -lr {alpha} -thread {threads} -verbose 0 "
+    "-output vectors -input",
+}
+
 
 def run(program: str, case: Case) -> Result:
-    vectors, result = run_pword2vec(case) if program == "pWord2Vec" else run_library(program, case)
+    vectors, result = (run_program if program in FLAGS else run_library)(program, case)
     import quality
 
     result.quality = quality.scores(vectors, case.options.corpus, case.options.test_sets)
@@ -19,23 +29,27 @@ def run(program: str, case: Case) -> Result:
 def run_library(program: str, case: Case) -> tuple[Any, Result]:
     models = importlib.import_module("gensim.models" if program == "gensim" else "fastsem.models")
     arguments = case.arguments(program)
-    return measure(lambda: models.Word2Vec(**arguments, sg=int(case.job == "skipgram")).wv)
+    kind = models.FastText if case.job.startswith("fasttext") else models.Word2Vec
+    return measure(lambda: kind(**arguments, sg=int(case.job.endswith("skipgram"))).wv)
 
 
-def run_pword2vec(case: Case) -> tuple[Any, Result]:
-    defaults = {"vector_size": 100, "window": 5, "negative": 5, "epochs": 5, "min_count": 5}
-    settings = defaults | {"sample": 1e-3, "alpha": 0.025} | case.settings
-    flags = {"vector_size": "size", "epochs": "iter", "min_count": "min-count"}
-    output = case.scratch / "pword2vec.bin"
-    command = [case.options.pword2vec, "-train", case.options.corpus, "-output", output]
-    command += ["-binary", 1, "-threads", case.options.threads, "-debug", 0]
-    command += ["-batch-size", 2 * settings["window"] + 1]
-    for name, value in settings.items():
-        command += [f"-{flags.get(name, name)}", value]
+def run_program(program: str, case: Case) -> tuple[Any, Result]:
+    settings = DEFAULTS | {"sample": 1e-3, "alpha": 0.025} | case.settings
+    if settings.keys() - DEFAULTS.keys() - {"sample", "alpha"}:
+        raise ValueError(f"{program} cannot be given all of {case.settings}")
+    flags = FLAGS[program].format(
+        **settings,
+        threads=case.options.threads,
+        batch=2 * settings["window"] + 1,
+        mode=case.job.removeprefix("fasttext-"),
+    )
+    path = getattr(case.options, program.lower()).resolve()
+    command = [path, *flags.split(), case.options.corpus.resolve()]
     _, result = measure(
-        lambda: subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL),
+        lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=case.scratch),
         resource.RUSAGE_CHILDREN,
     )
     import fastsem
 
-    return fastsem.load(output), result
+    loaded = fastsem.load(case.scratch / "vectors.bin")
+    return getattr(loaded, "wv", loaded), result

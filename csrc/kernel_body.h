@@ -59,4 +59,4 @@ FS_INLINE vec exp_negated(vec x) {
 #include "body/search.h"
 #include "body/update.h"
 
-const fs_kernels TABLE = {NAME, update, update_group, pool, spread, merge, measure, closeness, multiply, combine, fit_cells};
+const fs_kernels TABLE = {NAME, update, update_group, nudge, exchange, pool, spread, merge, measure, closeness, multiply, combine, fit_cells};

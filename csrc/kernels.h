@@ -90,6 +90,13 @@ typedef struct {
 
     void (*update_group)(const fs_group *group, ptrdiff_t dim, float rate, fs_loss *loss);
 
+    /* `update` for blocks of one input, whose outputs are only read. */
+    void (*nudge)(const fs_block *blocks, int count, ptrdiff_t dim, float rate, fs_loss *loss);
+
+    /* gradient += errors x matrix, and unless `frozen`, matrix[i] += errors[i] * input. */
+    void (*exchange)(const float *input, float *gradient, float *matrix, const float *errors,
+                     ptrdiff_t count, ptrdiff_t dim, int frozen);
+
     /* sum = scale * (rows[0] + ... + rows[count - 1]). */
     void (*pool)(float *sum, float *const *rows, ptrdiff_t count, float scale, ptrdiff_t dim);
 
@@ -164,9 +171,14 @@ const fs_kernels *fs_supported(int rank);
 #define FS_PREFETCH(address) __prefetch(address)
 #endif
 
-FS_INLINE void fs_prefetch(const float *row, ptrdiff_t dim) {
-    for (ptrdiff_t at = 0; at < dim; at += 16) FS_PREFETCH(row + at);
-    FS_PREFETCH(row + dim - 1);
+FS_INLINE void fs_prefetch(const float *row, ptrdiff_t dim, int writing) {
+    if (writing) {
+        for (ptrdiff_t at = 0; at < dim; at += 16) FS_PREFETCH(row + at);
+        FS_PREFETCH(row + dim - 1);
+    } else {
+        for (ptrdiff_t at = 0; at < dim; at += 16) FS_PREFETCH_READ(row + at);
+        FS_PREFETCH_READ(row + dim - 1);
+    }
 }
 
 #ifdef __cplusplus

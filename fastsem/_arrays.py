@@ -19,7 +19,7 @@ def whole_lines(floats: int) -> int:
     return -(-floats // LINE) * LINE
 
 
-def offsets(sizes: NDArray[np.integer]) -> NDArray[np.int64]:
+def offsets(sizes: NDArray[np.integer | np.bool_]) -> NDArray[np.int64]:
     """Where each of some consecutive pieces starts, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)]).astype(np.int64, copy=False)
 

@@ -63,3 +63,11 @@ def test_count_based_models(corpus_path, name):
     assert fastsem.load(output).most_similar("c3")[0][0][0] == "c"
     refused = run("train", corpus_path, "-o", output, "--cbow", *options)
     assert (refused.exit_code, f"--cbow does not apply to {name}" in refused.stderr) == (2, True)
+
+
+def test_fasttext_and_doc2vec(corpus_path):
+    output = corpus_path.with_name("out.bin")
+    assert run("train", corpus_path, "-o", output, "-m", "fasttext", "--bucket", 999).exit_code == 0
+    assert fastsem.load(output).wv.most_similar("c100")[0][0][0] == "c"
+    assert run("train", corpus_path, "-o", output, "-m", "doc2vec").exit_code == 0
+    assert {int(line) % 8 for line, _ in fastsem.load(output).most_similar("11")} == {3}

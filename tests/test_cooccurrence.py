@@ -33,7 +33,10 @@ def naive(sentences, window, weighting, side, min_count):
             for j, context in enumerate(words):
                 d = abs(i - j)
                 if 0 < d <= window and side in ("both", "left" if j < i else "right"):
-                    weights = {"harmonic": Fraction(1, d), "linear": Fraction(window + 1 - d, window)}
+                    weights = {
+                        "harmonic": Fraction(1, d),
+                        "linear": Fraction(window + 1 - d, window),
+                    }
                     pairs[word, context] += weights.get(weighting, 1)
     return {pair: float(value) for pair, value in pairs.items()}
 
@@ -52,7 +55,9 @@ def assert_same(one, other):
     st.integers(1, 3),
     st.sampled_from([1, 3, 1000]),
 )
-def test_counts_equal_a_naive_count_wherever_segments_end(text, window, weighting, side, least, step):
+def test_counts_equal_a_naive_count_wherever_segments_end(
+    text, window, weighting, side, least, step
+):
     text = [*text, [0, 0, 0]]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(windows, "_LEAST_WORK", step)
@@ -63,9 +68,13 @@ def test_counts_equal_a_naive_count_wherever_segments_end(text, window, weightin
 
 def test_one_long_line_and_wide_harmonic_windows(rng):
     line = rng.integers(0, 5000, 40_000)
-    counts = Cooccurrence([line], window=30, weighting="harmonic", side="right", vocabulary=range(5000))
+    counts = Cooccurrence(
+        [line], window=30, weighting="harmonic", side="right", vocabulary=range(5000)
+    )
     expected = sum(
-        scipy.sparse.csr_matrix((np.full(len(line) - d, 1 / d), (line[:-d], line[d:])), (5000, 5000))
+        scipy.sparse.csr_matrix(
+            (np.full(len(line) - d, 1 / d), (line[:-d], line[d:])), (5000, 5000)
+        )
         for d in range(1, 31)
     )
     assert counts.matrix.nnz == expected.nnz
@@ -144,7 +153,9 @@ def test_associations_and_neighbours(sentences):
     ppmi, row = counts.ppmi().toarray(), counts.key_to_index["c5"]
     found = counts.associations("c5", 3)
     assert [score for _, score in found] == pytest.approx(sorted(ppmi[row])[:-4:-1])
-    assert all(cells(counts)["c5", word] >= 50 for word, _ in counts.associations("c5", min_count=50))
+    assert all(
+        cells(counts)["c5", word] >= 50 for word, _ in counts.associations("c5", min_count=50)
+    )
     cosines = ppmi @ ppmi[row] / np.linalg.norm(ppmi, axis=1) / np.linalg.norm(ppmi[row])
     best = {counts.index_to_key[i]: cosines[i] for i in np.argsort(-cosines)[1:6]}
     assert dict(counts.most_similar("c5", 5)) == pytest.approx(best)

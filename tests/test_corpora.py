@@ -76,7 +76,7 @@ def test_compressed_files(corpus_path, sentences, suffix, module):
 )
 def test_files_as_people_save_them(data):
     assert list(LineSentence(io.BytesIO(data))) == [["a", "b"], ["c"]]
-    assert list(LineSentence(io.BytesIO(data), limit=2))[0] == ["a", "b"]
+    assert next(iter(LineSentence(io.BytesIO(data), limit=2))) == ["a", "b"]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,10 @@ def windows(model, sentences):
     for sentence in sentences:
         rows = [model.wv.key_to_index[word] for word in sentence if word in model.wv]
         for at, centre in enumerate(rows):
-            yield centre, rows[max(0, at - model.window) : at] + rows[at + 1 : at + 1 + model.window]
+            yield (
+                centre,
+                rows[max(0, at - model.window) : at] + rows[at + 1 : at + 1 + model.window],
+            )
 
 
 def expected_gradients(model, sentences):
@@ -30,7 +33,10 @@ def expected_gradients(model, sentences):
     noise = None if model.hs else np.diff(model.cum_table, prepend=0) / (2**31 - 1)
     for centre, context in windows(model, sentences):
         if model.hs:
-            rows, signs = model.wv.expandos["point"][centre], 1.0 - 2 * model.wv.expandos["code"][centre]
+            rows, signs = (
+                model.wv.expandos["point"][centre],
+                1.0 - 2 * model.wv.expandos["code"][centre],
+            )
             weights = 1
         else:
             rows = np.arange(len(vectors))
@@ -55,7 +61,9 @@ def assert_trains_as_expected(model, sentences, epochs, rate, tolerance):
     options = {"start_alpha": rate, "end_alpha": rate, "compute_loss": True}
     model.train(sentences * epochs, total_examples=1, epochs=1, **options)
     for after, start, gradient in zip((model.wv.vectors, outputs), before, expected, strict=True):
-        assert_allclose((after - start) / rate / epochs, gradient, atol=tolerance * abs(gradient).max() + 1e-9)
+        assert_allclose(
+            (after - start) / rate / epochs, gradient, atol=tolerance * abs(gradient).max() + 1e-9
+        )
     assert model.get_latest_training_loss() / epochs == pytest.approx(loss, rel=tolerance)
 
 
@@ -107,11 +115,15 @@ def test_subsampling_keeps_the_expected_share(sentences):
 
 @pytest.mark.parametrize("stated", [{"total_examples": 1}, {"total_words": 20_000}])
 def test_the_rate_falls_linearly_over_the_text(stated):
-    model = Word2Vec(vector_size=1, min_count=1, sample=0, hs=1, negative=0, batch_words=100, workers=1)
+    model = Word2Vec(
+        vector_size=1, min_count=1, sample=0, hs=1, negative=0, batch_words=100, workers=1
+    )
     text = [[word] * 2 for word in range(10_000)]
     model.build_vocab(text)
     model.wv.vectors[:], model.syn1[:] = 0, 1
     model.train(text, epochs=1, start_alpha=1e-4, end_alpha=0, **stated)
-    pull = np.array([(1 - 2.0 * model.wv.get_vecattr(word, "code")).sum() for word in range(10_000)])
+    pull = np.array(
+        [(1 - 2.0 * model.wv.get_vecattr(word, "code")).sum() for word in range(10_000)]
+    )
     rates = model.wv[range(10_000)][pull != 0, 0] / pull[pull != 0]
     assert_allclose(rates, np.linspace(1e-4, 0, 10_000)[pull != 0], atol=1e-6)

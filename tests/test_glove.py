@@ -39,14 +39,20 @@ def test_steps_against_numpy(rng, dim, size):
     for _ in range(2):
         before = cost(matrix, *weights(model)) / size
         error = np.minimum(1, (x / 10) ** 0.75) * (np.log(x) - (w * c).sum(axis=1) - b - d)
-        history += [(0.2 * error) ** 2 * (c**2).mean(1), (0.2 * error) ** 2 * (w**2).mean(1), error**2]
+        history += [
+            (0.2 * error) ** 2 * (c**2).mean(1),
+            (0.2 * error) ** 2 * (w**2).mean(1),
+            error**2,
+        ]
         steps = error / np.sqrt(history)
         w, c = w + 0.2 * steps[0, :, None] * c, c + 0.2 * steps[1, :, None] * w
         b, d = b + steps[2], d + steps[2]
         model.train(matrix, epochs=1)
         assert model.loss_history[-1] == pytest.approx(before, rel=1e-4)
     found = weights(model)
-    for ours, expected in zip((found[0], found[1][partner], found[2], found[3][partner]), (w, c, b, d), strict=True):
+    for ours, expected in zip(
+        (found[0], found[1][partner], found[2], found[3][partner]), (w, c, b, d), strict=True
+    ):
         assert_allclose(ours, expected, atol=1e-4)
 
 
@@ -54,13 +60,19 @@ def test_steps_follow_the_gradient_over_all_tiles(rng):
     matrix = scipy.sparse.random(300, 500, 0.3, random_state=0) * 30
     model = GloVe(vector_size=5, alpha=1e-5)
     model.build_vocab(matrix)
-    model.wv.vectors[:], model.context_vectors[:] = rng.normal(0, 0.3, (300, 5)), rng.normal(0, 0.3, (500, 5))
+    model.wv.vectors[:], model.context_vectors[:] = (
+        rng.normal(0, 0.3, (300, 5)),
+        rng.normal(0, 0.3, (500, 5)),
+    )
     model.word_history[:, 0] = model.context_history[:, 0] = 1e10  # the biases' rate, likewise 1e-5
     before = weights(model)
     model.train(matrix, epochs=1)
     for which in range(4):
         step = (weights(model)[which] - before[which]) / 1e-5
-        nudged = [[part + (sign * 1e-7 * step if k == which else 0) for k, part in enumerate(before)] for sign in (1, -1)]
+        nudged = [
+            [part + (sign * 1e-7 * step if k == which else 0) for k, part in enumerate(before)]
+            for sign in (1, -1)
+        ]
         slope = (cost(matrix, *nudged[0]) - cost(matrix, *nudged[1])) / 2e-7
         assert -slope == pytest.approx((step**2).sum(), rel=0.01)
 

@@ -47,7 +47,9 @@ def test_update(matrix, count, in_place):
     gradients = inputs if in_place else inputs + 1
     pairs = block_pairs(inputs, gradients, outputs, SIGNS)
     expected, loss = stepped(matrix, pairs, 0.1), loss_of(matrix, pairs)
-    assert kernels.update(matrix, inputs, gradients, outputs, SIGNS, 0.1) == pytest.approx(loss, 1e-4)
+    assert kernels.update(matrix, inputs, gradients, outputs, SIGNS, 0.1) == pytest.approx(
+        loss, 1e-4
+    )
     assert_allclose(matrix, expected, atol=1e-5)
 
 

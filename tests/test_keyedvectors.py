@@ -15,7 +15,9 @@ ARRAY = np.linspace(-3, 3, 24, dtype=np.float32)
 def filled(kind=KeyedVectors, keys=KEYS, dtype=np.float32):
     rng = np.random.default_rng(0)
     vectors = kind(24, dtype=dtype)
-    vectors.add_vectors(keys, rng.standard_normal((len(keys), 24)) * rng.uniform(1, 3, (len(keys), 1)))
+    vectors.add_vectors(
+        keys, rng.standard_normal((len(keys), 24)) * rng.uniform(1, 3, (len(keys), 1))
+    )
     for key, count in zip(keys, rng.permutation(len(keys)).tolist(), strict=True):
         vectors.set_vecattr(key, "count", count)
     return vectors
@@ -72,7 +74,9 @@ def test_every_public_name_of_gensim_is_here(vectors, theirs):
         lambda v: (v.rank_by_centrality(KEYS[:6]), v.rank_by_centrality(KEYS[:6], use_norm=False)),
         lambda v: v.relative_cosine_similarity("w1", "w2", 5),
         lambda v: (v.get_mean_vector(["w1", "x", ARRAY]), v.get_mean_vector(["x"])),
-        lambda v: v.get_mean_vector(["w1", "w2"], [2, -1], pre_normalize=False, post_normalize=True),
+        lambda v: v.get_mean_vector(
+            ["w1", "w2"], [2, -1], pre_normalize=False, post_normalize=True
+        ),
         lambda v: (v.get_normed_vectors(), v.get_vecattr("w4", "count")),
         lambda v: v.wmdistance(["w1", "w2", "w2", "x"], ["w3", "w1"]),
         lambda v: (v.wmdistance(["w1"], ["w2", "w3"], norm=False), v.wmdistance(["x"], ["w1"])),
@@ -122,7 +126,10 @@ def test_changes_match_gensim(vectors, change):
     theirs = filled(gensim.models.KeyedVectors)
     change(vectors)
     change(theirs)
-    assert (vectors.index_to_key, vectors.key_to_index) == (theirs.index_to_key, theirs.key_to_index)
+    assert (vectors.index_to_key, vectors.key_to_index) == (
+        theirs.index_to_key,
+        theirs.key_to_index,
+    )
     assert_same(vectors.vectors, theirs.vectors)
     assert_same(vectors.expandos["count"][:500], theirs.expandos["count"][:500])
 
@@ -211,7 +218,9 @@ def test_search_among_keys(vectors):
     expected = [pair for pair in vectors.most_similar("w2", topn=500) if pair[0] in among]
     assert_same(vectors.most_similar("w2", among=among + among), expected[:10])
     assert_allclose(
-        vectors.most_similar("w2", topn=None, among=among), 1 - vectors.distances("w2", among), atol=1e-6
+        vectors.most_similar("w2", topn=None, among=among),
+        1 - vectors.distances("w2", among),
+        atol=1e-6,
     )
     assert vectors.most_similar("w2", among=[]) == []
 
@@ -219,7 +228,9 @@ def test_search_among_keys(vectors):
 def test_euclidean_ranking(vectors):
     target = vectors["w1"] + vectors["w2"] - vectors["w3"]
     distances = np.linalg.norm(vectors.vectors - target, axis=1)
-    expected = [(KEYS[row], float(distances[row])) for row in distances.argsort() if row not in (1, 2, 3)]
+    expected = [
+        (KEYS[row], float(distances[row])) for row in distances.argsort() if row not in (1, 2, 3)
+    ]
     assert_same(vectors.most_similar(["w1", "w2"], "w3", metric="euclidean"), expected[:10])
 
 
@@ -254,7 +265,9 @@ def test_indexer(vectors, tmp_path):
     HnswIndexer(vectors).save(tmp_path / "index")
     indexer = HnswIndexer.load(tmp_path / "index", vectors)
     for key in KEYS[:20]:
-        assert_same(vectors.most_similar(key, topn=3, indexer=indexer), vectors.most_similar(key, topn=3))
+        assert_same(
+            vectors.most_similar(key, topn=3, indexer=indexer), vectors.most_similar(key, topn=3)
+        )
     with pytest.raises(ValueError, match="cannot be restricted"):
         vectors.most_similar("w0", indexer=indexer, restrict_vocab=5)
     vectors.vectors *= -1
@@ -297,7 +310,9 @@ def test_analogies_by_multiplication(vectors, analogies):
 def test_a_mostly_unknown_test_set_says_so(vectors, tmp_path, caplog):
     path = tmp_path / "questions.txt"
     answer = vectors.most_similar(["w2", "w3"], "w1")[0][0]
-    path.write_text(f"\ufeffA title\r\n\r\n: all\r\nw1\tw2 w3 {answer}\r\n" + "a b c d\r\n" * 9, "utf-8")
+    path.write_text(
+        f"\ufeffA title\r\n\r\n: all\r\nw1\tw2 w3 {answer}\r\n" + "a b c d\r\n" * 9, "utf-8"
+    )
     with caplog.at_level(logging.WARNING):
         score, sections = vectors.evaluate_word_analogies(path)
     assert (score, sections[-1]["coverage"]) == (1, 0.1)
@@ -311,13 +326,19 @@ def test_word_pairs_match_gensim(vectors, theirs, tmp_path, rng, options):
     path.write_text("\n".join(["# comment", *pairs, "w1\tunknown\t3"]))
     expected = np.hstack(theirs.evaluate_word_pairs(str(path), **options))
     assert_allclose(np.hstack(vectors.evaluate_word_pairs(path, **options)), expected, rtol=1e-4)
-    path.write_text("\ufeffTitle\r\n\r\nA\tB\tScore\r\n" + path.read_text() + "\r\n\t\t\r\n", "utf-8")
+    path.write_text(
+        "\ufeffTitle\r\n\r\nA\tB\tScore\r\n" + path.read_text() + "\r\n\t\t\r\n", "utf-8"
+    )
     assert_allclose(np.hstack(vectors.evaluate_word_pairs(path, **options)), expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("w1,w2,3\n", "delimiter"), ("w1\tw2\t3,5\nw1\tw3\t4\n", "line 1"), ("a\tb\t1\n", "cover 0 of")],
+    [
+        ("w1,w2,3\n", "delimiter"),
+        ("w1\tw2\t3,5\nw1\tw3\t4\n", "line 1"),
+        ("a\tb\t1\n", "cover 0 of"),
+    ],
 )
 def test_bad_word_pairs(vectors, tmp_path, text, message):
     (tmp_path / "pairs").write_text(text)

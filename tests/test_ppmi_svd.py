@@ -35,14 +35,18 @@ def test_vectors_are_the_scaled_factors(sentences, exponent):
     model = PpmiSvd(counts, vector_size=8, exponent=exponent, shift=2)
     u, s, vt = np.linalg.svd(counts.ppmi(2, 0.75).toarray())
     assert_allclose(np.linalg.norm(model.wv.vectors, axis=0), s[:8] ** exponent, rtol=1e-4)
-    assert_allclose(model.wv.vectors @ model.context_vectors.T, u[:, :8] * s[:8] @ vt[:8], atol=1e-3)
+    assert_allclose(
+        model.wv.vectors @ model.context_vectors.T, u[:, :8] * s[:8] @ vt[:8], atol=1e-3
+    )
     assert all(model.wv.most_similar(word, topn=1)[0][0][0] == word[0] for word in model.wv)
 
 
 def test_threads_change_nothing_and_seeds_do_not_flip_signs(sentences, corpus_path, tmp_path):
     model = PpmiSvd(sentences, vector_size=8, workers=1)
     assert_array_equal(PpmiSvd(None, corpus_path, 8, workers=3).wv.vectors, model.wv.vectors)
-    assert_allclose(PpmiSvd(sentences, vector_size=8, seed=9).wv.vectors, model.wv.vectors, atol=0.01)
+    assert_allclose(
+        PpmiSvd(sentences, vector_size=8, seed=9).wv.vectors, model.wv.vectors, atol=0.01
+    )
     model.save(tmp_path / "model")
     assert_array_equal(fastsem.load(tmp_path / "model").wv.vectors, model.wv.vectors)
 

@@ -10,7 +10,12 @@ from gensim.test.utils import datapath
 
 from fastsem.models import Word2Vec
 
-MODES = [{"sg": 1}, {"sg": 0}, {"sg": 1, "window": 10, "negative": 15}, {"sg": 1, "hs": 1, "negative": 0}]
+MODES = [
+    {"sg": 1},
+    {"sg": 0},
+    {"sg": 1, "window": 10, "negative": 15},
+    {"sg": 1, "hs": 1, "negative": 0},
+]
 
 
 def held_out_loss(model, sentences):
@@ -21,7 +26,9 @@ def held_out_loss(model, sentences):
     hidden = wv.vectors[left] if model.sg else (wv.vectors[left] + wv.vectors[right]) / 2
     if model.hs:
         paths = zip(hidden, wv.expandos["point"][centre], wv.expandos["code"][centre], strict=True)
-        return np.mean([np.logaddexp(0, (2.0 * c - 1) * (model.syn1[p] @ h)).sum() for h, p, c in paths])
+        return np.mean(
+            [np.logaddexp(0, (2.0 * c - 1) * (model.syn1[p] @ h)).sum() for h, p, c in paths]
+        )
     scores, noise = hidden @ model.syn1neg.T, wv.expandos["count"] ** 0.75
     hits = np.logaddexp(0, -scores[np.arange(len(centre)), centre])
     return np.mean(hits + model.negative * np.logaddexp(0, scores) @ (noise / noise.sum()))
@@ -41,7 +48,9 @@ def walks(count, seed):
 
 def neighbours_in_community(model):
     nearest = (model.wv.most_similar(node, topn=5) for node in map(str, range(36)))
-    return np.mean([[int(key) // 12 == n // 12 for key, _ in found] for n, found in enumerate(nearest)])
+    return np.mean(
+        [[int(key) // 12 == n // 12 for key, _ in found] for n, found in enumerate(nearest)]
+    )
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -49,7 +58,9 @@ def test_a_small_corpus(mode):
     with open(datapath("lee_background.cor")) as file:
         text = list(map(gensim.utils.simple_preprocess, file))
     ours, theirs = (
-        held_out_loss(kind(text[20:], vector_size=32, epochs=10, workers=workers, **mode), text[:20])
+        held_out_loss(
+            kind(text[20:], vector_size=32, epochs=10, workers=workers, **mode), text[:20]
+        )
         for kind, workers in ((Word2Vec, 2), (gensim.models.Word2Vec, 1))
     )
     assert ours < theirs * 1.02

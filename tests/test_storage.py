@@ -59,7 +59,10 @@ def reloaded(thing, **options):
 
 
 def assert_same_weights(one, other):
-    assert (one.wv.index_to_key, one.wv.key_to_index) == (other.wv.index_to_key, other.wv.key_to_index)
+    assert (one.wv.index_to_key, one.wv.key_to_index) == (
+        other.wv.index_to_key,
+        other.wv.key_to_index,
+    )
     assert_array_equal(one.wv.vectors, other.wv.vectors)
     assert_array_equal(one.syn1neg, other.syn1neg)
     assert_array_equal(one.syn1, other.syn1)
@@ -133,9 +136,13 @@ def test_the_file_is_valid_safetensors(model):
     assert_array_equal(safetensors.numpy.load(saved(model))["wv.vectors"], model.wv.vectors)
 
 
-keys = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary()
+keys = (
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary()
+)
 values = st.recursive(
-    keys | st.sets(keys) | st.sampled_from([st.text(), st.integers(), st.floats()]).flatmap(
+    keys
+    | st.sets(keys)
+    | st.sampled_from([st.text(), st.integers(), st.floats()]).flatmap(
         lambda items: st.lists(items, min_size=16)
     ),
     lambda inner: st.lists(inner) | st.tuples(inner, inner) | st.dictionaries(keys, inner),
@@ -289,7 +296,9 @@ def test_models_that_gensim_saved_load_and_train_on(sentences, tmp_path, name, o
 
 def test_gensim_need_not_be_installed(python, model, tmp_path):
     model.to_gensim().save(str(tmp_path / "model"))
-    script = "import sys; sys.modules['gensim'] = None; import fastsem; print(fastsem.load('model'))"
+    script = (
+        "import sys; sys.modules['gensim'] = None; import fastsem; print(fastsem.load('model'))"
+    )
     assert python(script) == str(model)
 
 

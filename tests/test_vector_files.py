@@ -74,7 +74,9 @@ def test_gensim_reads_ours_and_we_read_its(large, tmp_path, binary, suffix):
 @pytest.mark.parametrize("options", [{}, {"binary": True}, {"write_header": False}])
 def test_files_of_many_blocks(large, options, monkeypatch):
     monkeypatch.setattr(word2vec_reader, "_BLOCK_SIZE", 300_001)
-    assert_holds(fastsem.load(io.BytesIO(saved(large, **options))), large.index_to_key, large.vectors)
+    assert_holds(
+        fastsem.load(io.BytesIO(saved(large, **options))), large.index_to_key, large.vectors
+    )
 
 
 @pytest.mark.parametrize(
@@ -98,7 +100,13 @@ def test_text_keeps_every_float32_in_the_fewest_digits(rng):
     anything = rng.integers(0, 2**32, 300_000, np.uint32).view(np.float32)
     usual = 10 ** rng.uniform(-4.1, 1.1, 300_000)
     edges = np.float32([2.0**n for n in range(-20, 5)] + [10.0**n for n in range(-5, 2)] + [9, 0])
-    numbers = [anything[np.isfinite(anything)], usual, edges, np.nextafter(edges, 0), [7.038531e-26]]
+    numbers = [
+        anything[np.isfinite(anything)],
+        usual,
+        edges,
+        np.nextafter(edges, 0),
+        [7.038531e-26],
+    ]
     row = np.concatenate(numbers, dtype=np.float32)[None]
     text = saved(table(["k"], row))
     assert load(text).vectors.tobytes() == row.tobytes()
@@ -107,7 +115,11 @@ def test_text_keeps_every_float32_in_the_fewest_digits(rng):
 
 
 @given(
-    st.lists(st.text(st.sampled_from("ab1.-0 \t\n\r\xa0\x85\u2028\ufeff한"), max_size=6), max_size=5, unique=True),
+    st.lists(
+        st.text(st.sampled_from("ab1.-0 \t\n\r\xa0\x85\u2028\ufeff한"), max_size=6),
+        max_size=5,
+        unique=True,
+    ),
     st.data(),
     st.booleans(),
 )
@@ -153,7 +165,9 @@ def test_files_as_people_save_them(text):
     assert_holds(fastsem.load(io.StringIO(text)), ["cat", "dog"], ROWS)
 
 
-@pytest.mark.parametrize("key", [". . .", "route 66", "web 2.0", "a\xa0b", "\x85", "a\u2028", "7", " "])
+@pytest.mark.parametrize(
+    "key", [". . .", "route 66", "web 2.0", "a\xa0b", "\x85", "a\u2028", "7", " "]
+)
 @pytest.mark.parametrize("header", ["3 3\n", ""])
 def test_odd_keys(key, header):
     vectors = load(f"{header}{key} 9 9 9\n{CLEAN[4:]}")
@@ -168,7 +182,11 @@ def test_odd_keys(key, header):
         ("2 4" + CLEAN[3:], ValueError, "line 2: expected a word and 4 numbers, but found 3"),
         ("2 2\na 1 2 3\nb 4 5 6\n", ValueError, "more than 2 numbers"),
         ("2 0" + CLEAN[3:], ValueError, "0 dimensions"),
-        (CLEAN.replace("0.25", "0.5 0.25"), ValueError, "line 3: expected a word and 3 numbers, but found 4"),
+        (
+            CLEAN.replace("0.25", "0.5 0.25"),
+            ValueError,
+            "line 3: expected a word and 3 numbers, but found 4",
+        ),
         (CLEAN.replace("0.25", "0,25"), ValueError, "line 3: b'0,25' is not a number"),
         (CLEAN.replace("1e-3", "1e99"), ValueError, "line 3: a number is out of range"),
         (CLEAN.replace("dog 0.25", "\n7"), ValueError, "line 4"),
@@ -197,7 +215,9 @@ def test_binary_records_may_end_in_newlines():
         load(b"1" + data[1:], binary=True)
 
 
-@pytest.mark.parametrize("header", [b"999999999999 3\n", b"9 999999999999\n", b"99999999 9999999\n"])
+@pytest.mark.parametrize(
+    "header", [b"999999999999 3\n", b"9 999999999999\n", b"99999999 9999999\n"]
+)
 @pytest.mark.parametrize("body", [b"a 1 2 3\n" * 9, b"a " + struct.pack("3f", 1, 2, 3)])
 def test_a_lying_header_allocates_nothing_huge(tmp_path, header, body):
     (tmp_path / "file").write_bytes(header + body)
@@ -262,7 +282,10 @@ def test_urls(tmp_path):
     (tmp_path / "vectors.vec.gz").write_bytes(gzip.compress(CLEAN.encode()))
     table(["cat", "dog"], ROWS).save(tmp_path / "own")
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server, pytest.MonkeyPatch.context() as patch:
+    with (
+        http.server.HTTPServer(("127.0.0.1", 0), handler) as server,
+        pytest.MonkeyPatch.context() as patch,
+    ):
         patch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, daemon=True).start()
         for name in "vectors.vec.gz", "own":

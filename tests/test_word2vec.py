@@ -79,7 +79,9 @@ def test_every_kind_of_input_gives_the_same_vectors(sentences, corpus_path, sg):
 def test_every_token_of_one_long_line_is_trained_once_an_epoch(tmp_path, workers):
     path = tmp_path / "line.txt"
     path.write_text(" ".join(f"w{n // 3}" for n in range(90_000)))
-    model = Word2Vec(**SMALL | {"workers": workers}, min_count=1, sample=0, shrink_windows=False, sg=1)
+    model = Word2Vec(
+        **SMALL | {"workers": workers}, min_count=1, sample=0, shrink_windows=False, sg=1
+    )
     model.build_vocab(corpus_file=path)
     counts = model.train(corpus_file=path, total_words=90_000, epochs=2, compute_loss=True)
     assert counts == (180_000, 180_000)
@@ -236,7 +238,14 @@ def test_loss_and_callbacks(sentences):
 
     model = Word2Vec(sentences, compute_loss=True, sample=0, callbacks=[Recorder()], **SMALL)
     first, second = np.multiply(model.loss_history, 60_000)
-    assert calls == ["train", "epoch", pytest.approx(first), "epoch", pytest.approx(first + second), "end"]
+    assert calls == [
+        "train",
+        "epoch",
+        pytest.approx(first),
+        "epoch",
+        pytest.approx(first + second),
+        "end",
+    ]
     assert 6 * np.log(2) > model.loss_history[0] > model.loss_history[1] > 0
     model.train(sentences, total_examples=3000, epochs=1)
     assert model.get_latest_training_loss() == pytest.approx(model.loss_history[2] * 60_000)

@@ -108,3 +108,31 @@ static void update_group(const fs_group *group, ptrdiff_t dim, float rate, fs_lo
     find_errors(errors, &group->block, FS_GROUP, 1, dim, rate, loss);
     if (rate != 0) take_steps(errors, &group->block, FS_GROUP, 1, dim);
 }
+
+FS_INLINE void nudge_step(const fs_block *block, const float *errors, ptrdiff_t at, int n) {
+    vec moved = load(block->gradients[0] + at, n);
+    EACH(j, FS_OUTPUTS) moved = mul_add(splat(errors[j]), load(block->outputs[j] + at, n), moved);
+    store(block->gradients[0] + at, moved, n);
+}
+
+static void nudge(const fs_block *blocks, int count, ptrdiff_t dim, float rate, fs_loss *loss) {
+    FS_ALIGNED float errors[FS_BLOCKS][FS_MAX_LANES];
+    for (int i = 0; i < count; i++) find_errors(errors[i], blocks + i, 1, 0, dim, rate, loss);
+    for (int i = 0; i < count; i++) ALONG(dim, nudge_step(blocks + i, errors[i], at, n));
+}
+
+FS_INLINE void exchange_step(const float *input, float *gradient, float *matrix,
+                             const float *errors, ptrdiff_t count, ptrdiff_t dim, int frozen, int n) {
+    vec x = load(input, n), moved = splat(0);
+    for (ptrdiff_t i = 0; i < count; i++, matrix += dim) {
+        vec y = load(matrix, n);
+        moved = mul_add(splat(errors[i]), y, moved);
+        if (!frozen) store(matrix, mul_add(splat(errors[i]), x, y), n);
+    }
+    store(gradient, add(load(gradient, n), moved), n);
+}
+
+static void exchange(const float *input, float *gradient, float *matrix, const float *errors,
+                     ptrdiff_t count, ptrdiff_t dim, int frozen) {
+    ALONG(dim, exchange_step(input + at, gradient + at, matrix + at, errors, count, dim, frozen, n));
+}

@@ -42,7 +42,7 @@ cdef class WordIndex:
         cdef vector[int32_t] words = vector[int32_t](room)
         cdef vector[Sentence] sentences = vector[Sentence](room)
         cdef vector[int64_t] own = vector[int64_t](2 * spans)  # where each span's own words are
-        cdef Span span = Span(words.data(), 0, 0, 0, sentences.data())
+        cdef Span span = Span(words.data(), 0, 0, 0, sentences.data(), 0)
         borders = np.searchsorted(ends, stop) - np.searchsorted(ends, start)
         self.words = np.empty(spans * (room + 1) + min(borders, stop - start) + 1, np.int32)
         self.starts = np.zeros(word_count + 2, np.int64)

@@ -1,26 +1,20 @@
-"""The training loop: for each position, compose some inputs and have them predict its word.
-
-Inputs are pointers to rows, so a model that has more to say about a position (subwords, document
-tags) only adds rows.
+"""The training loop of every model: at each position, some inputs predict its word.
 
 A span is walked at FS_GROUP places at once. The positions of one round share their negatives and
 their window's radius. Neighbours cannot do that without loss, as they have the same context words.
 """
 
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libcpp.atomic cimport atomic
 
 from fastsem._native.hashing cimport below, random_at
+from fastsem._native.inputs cimport add_context, compose, find_rows, learn, start_pool
 from fastsem._native.kernels cimport FS_GROUP, FS_INPUTS, fs_prefetch
 from fastsem._native.noise cimport serve
-from fastsem._native.outputs cimport Inputs, contrast, contrast_group, descend, flush
-from fastsem._native.replica cimport locate, use_all
-from fastsem._native.span cimport Sentence
-from fastsem._native.worker cimport Worker
-
-
-cdef struct Context:
-    Py_ssize_t centre, left, count  # `count` words from `left` on, leaving out the centre
+from fastsem._native.outputs cimport Inputs, contrast_group, flush, predict
+from fastsem._native.replica cimport locate
+from fastsem._native.subwords cimport hand_back
+from fastsem._native.worker cimport EACH, NONE, Pool, Worker
 
 
 cdef enum:
@@ -32,113 +26,87 @@ cdef inline void look_ahead(Worker* self, Py_ssize_t centre) noexcept nogil:
     cdef Py_ssize_t last = self.span.size - 1, ahead = min(centre + AHEAD, last)
     cdef int32_t word = self.span.words[ahead]
     cdef int64_t at
-    fs_prefetch(self.rows[min(ahead + self.plan.window, last)], self.plan.dim)
+    if self.plan.composition != NONE:
+        fs_prefetch(self.rows[min(ahead + self.plan.window, last)], self.plan.dim,
+                    not self.plan.frozen)
     if self.noise.count:
-        fs_prefetch(self.target_rows[ahead], self.plan.dim)
+        fs_prefetch(self.target_rows[ahead], self.plan.output_dim, not self.plan.frozen)
     if self.plan.path_starts:
         for at in range(self.plan.path_starts[word] + WARM_NODES, self.plan.path_starts[word + 1]):
-            fs_prefetch(locate(&self.nodes, self.plan.path_steps[at] >> 1), self.plan.dim)
+            fs_prefetch(locate(&self.nodes, self.plan.path_steps[at] >> 1), self.plan.output_dim,
+                        not self.plan.frozen)
 
 
-cdef inline void swap_centre(Worker* self, Context context) noexcept nogil:
-    """Trade the centre with the leftmost word, which makes the context one slice; or trade back."""
-    cdef Py_ssize_t left = context.left, centre = context.centre
-    self.rows[centre], self.rows[left] = self.rows[left], self.rows[centre]
-    if self.plan.locks:
-        self.gains[centre], self.gains[left] = self.gains[left], self.gains[centre]
-
-
-cdef inline void predict_from_each(Worker* self, Context context) noexcept nogil:
-    cdef Py_ssize_t at = context.left + 1, end = at + context.count, i
+cdef inline void predict_from_each(Worker* self, const Pool* pool) noexcept nogil:
+    cdef bint locked = self.plan.word_locks.values != NULL and self.plan.gram_starts == NULL
+    cdef Py_ssize_t at = 0, i
     cdef Inputs inputs
-    look_ahead(self, context.centre)
-    swap_centre(self, context)
-    while at < end:
-        inputs.rows, inputs.count = self.rows + at, min(end - at, <Py_ssize_t>FS_INPUTS)
-        inputs.gradients = &self.gradients[0] if self.plan.locks else inputs.rows
-        if self.plan.path_starts:
-            descend(self, inputs, self.span.words[context.centre])
-        if self.noise.count:
-            serve(&self.noise, &self.targets)
-            contrast(self, inputs, self.target_rows[context.centre])
+    while at < pool.count:
+        inputs.rows, inputs.count = pool.rows + at, min(pool.count - at, <Py_ssize_t>FS_INPUTS)
+        inputs.gradients = &self.gradients[0] if locked else inputs.rows
+        predict(self, inputs, pool.centre, True)
         flush(self, inputs.count)
-        for i in range(inputs.count if self.plan.locks and self.rate else 0):
-            self.plan.kernels.spread(self.gradients[i], self.rows + at + i, self.gains + at + i, 1,
+        for i in range(inputs.count if locked and self.rate else 0):
+            self.plan.kernels.spread(self.gradients[i], pool.rows + at + i, pool.gains + at + i, 1,
                                      1, self.plan.dim)
         at += inputs.count
-    swap_centre(self, context)
-    self.predictions += context.count
 
 
-cdef inline void predict_from_pools(Worker* self, const Context* contexts,
-                                    int count) noexcept nogil:
-    """As in word2vec, a mean's rows each take its whole gradient, and a sum's rows share it."""
+cdef inline void predict_from_pools(Worker* self, int count) noexcept nogil:
+    cdef bint grouped = self.noise.count and not self.plan.frozen
     cdef float* targets[5]
-    cdef float shares[5]
-    cdef Context context
-    cdef int k
+    cdef int k, _
     for k in range(count):
-        context = contexts[k]
-        shares[k], targets[k] = <float>1 / max(context.count, 1), self.target_rows[context.centre]
-        look_ahead(self, context.centre)
-        swap_centre(self, context)
-        self.plan.kernels.pool(self.hidden[k], self.rows + context.left + 1, context.count,
-                               shares[k] if self.plan.average else 1, self.plan.dim)
-        swap_centre(self, context)
-        if self.plan.path_starts:
-            descend(self, Inputs(&self.hidden[k], &self.gradients[k], 1),
-                    self.span.words[context.centre])
-    if self.plan.path_starts:
+        compose(self, &self.pools[k], self.hidden[k])
+        predict(self, Inputs(&self.hidden[k], &self.gradients[k], 1), self.pools[k].centre,
+                not grouped)
+        targets[k] = self.target_rows[self.pools[k].centre]
+    if self.block_count:
         flush(self, 1)
-    if self.noise.count:
-        for k in range(FS_GROUP):
+    if grouped:
+        for _ in range(FS_GROUP):
             serve(&self.noise, &self.targets)
         contrast_group(self, targets, count)
     for k in range(count if self.rate else 0):
-        context = contexts[k]
-        swap_centre(self, context)
-        self.plan.kernels.spread(self.gradients[k], self.rows + context.left + 1,
-                                 self.gains + context.left + 1, context.count,
-                                 1 if self.plan.average else shares[k], self.plan.dim)
-        swap_centre(self, context)
-    self.predictions += count
+        learn(self, &self.pools[k], self.gradients[k])
 
 
-cdef inline void find_rows(Worker* self) noexcept nogil:
-    cdef Py_ssize_t at
-    use_all(&self.words, self.span.words, self.span.size, self.rows)
-    if self.noise.count:
-        use_all(&self.targets, self.span.words, self.span.size, self.target_rows)
-    for at in range(self.span.size):
-        self.gains[at] = (
-            self.plan.locks[self.span.words[at] % self.plan.lock_count] if self.plan.locks else 1
-        )
-
-
-cdef inline Context context_of(Worker* self, Py_ssize_t centre, Py_ssize_t radius) noexcept nogil:
-    cdef Sentence sentence = self.span.sentences[centre]
-    cdef Py_ssize_t left = max(sentence.start, centre - radius)
-    return Context(centre, left, min(sentence.end, centre + radius + 1) - left - 1)
+cdef inline void train_round(Worker* self, Py_ssize_t first, Py_ssize_t stride,
+                             Py_ssize_t radius) noexcept nogil:
+    cdef bint pooled = self.plan.composition != NONE and self.plan.composition != EACH
+    cdef Py_ssize_t centre = first, tag = 0
+    cdef int count = 0
+    while centre < self.span.last:
+        look_ahead(self, centre)
+        if self.plan.composition != NONE:
+            start_pool(self, &self.pools[count], centre, 0, INT32_MAX if pooled else 0)
+            add_context(self, &self.pools[count], radius)
+        if self.plan.composition == EACH:
+            predict_from_each(self, &self.pools[count])
+        centre, count = centre + stride, count + 1
+    if pooled:
+        predict_from_pools(self, count)
+        return
+    while self.tags.starts:  # Doc2Vec's DBOW: each tag predicts by itself
+        centre, count = first, 0
+        while centre < self.span.last:
+            start_pool(self, &self.pools[count], centre, tag, 1)
+            centre, count = centre + stride, count + self.pools[count].count
+        if not count:
+            break
+        predict_from_pools(self, count)
+        tag += 1
 
 
 cdef inline void train_span(Worker* self, atomic[bint]* stopping) noexcept nogil:
-    cdef Context[5] contexts
     cdef Py_ssize_t rounds = (self.span.last - self.span.first + FS_GROUP - 1) // FS_GROUP
-    cdef Py_ssize_t turn, centre, radius
-    cdef int count, k
+    cdef Py_ssize_t turn, radius
     find_rows(self)
     for turn in range(rounds):
         if stopping.load():
-            return
+            break
         radius = self.plan.window
         if self.plan.shrink_windows:
             radius -= below(random_at(self.seed, turn), radius)
-        centre, count = self.span.first + turn, 0
-        while centre < self.span.last:
-            contexts[count] = context_of(self, centre, radius)
-            centre, count = centre + rounds, count + 1
-        if self.plan.pooled:
-            predict_from_pools(self, contexts, count)
-        else:
-            for k in range(count):
-                predict_from_each(self, contexts[k])
+        train_round(self, self.span.first + turn, rounds, radius)
+    hand_back(self)

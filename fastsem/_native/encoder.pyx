@@ -129,7 +129,7 @@ cdef class SentenceEncoder(Encoder):
             count = min(<Py_ssize_t>QUERIES, PySequence_Fast_GET_SIZE(sentence) - start)
             # Borrowed: counting references would write to every string in the corpus.
             for at in range(count):
-                if not self.prepare(PySequence_Fast_GET_ITEM(sentence, start + at), &queries[at]):
+                if not self.spell(PySequence_Fast_GET_ITEM(sentence, start + at), &queries[at]):
                     count = at
                     break
             for at in range(count):
@@ -153,7 +153,7 @@ cdef class SentenceEncoder(Encoder):
                 self.index[token] = id
         return id
 
-    cdef inline bint prepare(self, PyObject* token, Query* query) noexcept:
+    cdef inline bint spell(self, PyObject* token, Query* query) noexcept:
         """Whether the table can look this token up: only plain strings have a spelling."""
         if not (PyUnicode_CheckExact(token) and PyUnicode_IS_COMPACT(token)):
             return False
@@ -189,13 +189,15 @@ cdef class TextEncoder(Encoder):
 
     cdef readonly int64_t line
     cdef int64_t last_line, longest_sentence, sentence_length
-    cdef bint split_lines
+    cdef bint split_lines, keep_empty
     cdef bytes text
     cdef int32_t[::1] marks      # a piece's marks start at its own offset in the text
     cdef vector[Py_ssize_t] starts, mark_counts
 
-    def start_file(self, bint split_lines, int64_t longest_sentence, int64_t last_line):
-        self.split_lines, self.longest_sentence = split_lines, longest_sentence
+    def start_file(self, bint split_lines, bint keep_empty, int64_t longest_sentence,
+                   int64_t last_line):
+        self.split_lines, self.keep_empty = split_lines, keep_empty
+        self.longest_sentence = longest_sentence
         self.line, self.last_line, self.sentence_length = 1, last_line, 0
 
     def scan(self, bytes text, int threads):
@@ -261,14 +263,14 @@ cdef class TextEncoder(Encoder):
                 if mark == LINE_BREAK:
                     self.line += 1
                     if self.split_lines:
-                        self.end_sentence()
+                        self.end_sentence(self.keep_empty)
                     continue
                 self.emit(mark if mark >= 0 else self.resolve(NEW_TOKEN - mark))
                 self.sentence_length += 1
                 if self.sentence_length == self.longest_sentence:
-                    self.end_sentence()
+                    self.end_sentence(False)
         if end_of_file:
-            self.end_sentence()
+            self.end_sentence(False)
         return self.take_batch()
 
     cdef int32_t resolve(self, Py_ssize_t offset) except -1:
@@ -280,8 +282,8 @@ cdef class TextEncoder(Encoder):
         token = query.token.data[:query.token.size].decode("utf-8")
         return self.remember(query.token, self.number(token))
 
-    cdef int end_sentence(self) except -1:
-        if self.sentence_length:
+    cdef int end_sentence(self, bint even_empty) except -1:
+        if self.sentence_length or even_empty:
             self.ends.push_back(self.ids.size())
         self.sentence_length = 0
         return 0

@@ -5,38 +5,33 @@ from numpy.typing import NDArray
 
 from fastsem._native.control import Control
 
+_Ids = NDArray[np.int32]
+_Offsets = NDArray[np.int64]
+_Entries = NDArray[np.uint32]
+
 class Engine:
-    def __init__(
-        self,
-        *,
-        words: Any,
-        targets: Any,
-        nodes: Any,
-        noise: NDArray[np.uint32] | None,
-        paths: Any,
-        locks: NDArray[np.float32],
-        negative: int,
-        window: int,
-        shrink_windows: bool,
-        pooled: bool,
-        average: bool,
-        span_size: int,
-        threads: int,
-    ) -> None: ...
+    def __init__(self, network: Any, layers: Any, threads: int, frozen: bool) -> None: ...
     def train(
         self,
-        ids: NDArray[np.int32],
-        ends: NDArray[np.int64],
-        entries: NDArray[np.uint32],
+        ids: _Ids,
+        ends: _Offsets,
+        entries: _Entries,
+        tags: tuple[_Offsets, _Ids] | None,
         first_rate: float,
         last_rate: float,
         seed: int,
         control: Control,
-    ) -> tuple[int, int, int, float]: ...
+    ) -> tuple[int, int, float, float]: ...
     def losses(
-        self,
-        ids: NDArray[np.int32],
-        ends: NDArray[np.int64],
-        entries: NDArray[np.uint32],
-        control: Control,
+        self, ids: _Ids, ends: _Offsets, entries: _Entries, control: Control
     ) -> NDArray[np.float64]: ...
+    def infer(
+        self,
+        ids: _Ids,
+        ends: _Offsets,
+        entries: _Entries,
+        tag_count: int,
+        rates: NDArray[np.float64],
+        seed: int,
+        control: Control,
+    ) -> NDArray[np.float32]: ...

@@ -21,7 +21,7 @@ cdef extern from "kernels.h" nogil:
         float signs[6][8]
 
     ctypedef struct fs_loss:
-        pass
+        double total
 
     ctypedef struct fs_cell:
         uint16_t word
@@ -48,6 +48,10 @@ cdef extern from "kernels.h" nogil:
                        fs_loss* loss) noexcept nogil
         void (*update_group)(const fs_group* group, Py_ssize_t dim, float rate,
                              fs_loss* loss) noexcept nogil
+        void (*nudge)(const fs_block* blocks, int count, Py_ssize_t dim, float rate,
+                      fs_loss* loss) noexcept nogil
+        void (*exchange)(const float* input, float* gradient, float* matrix, const float* errors,
+                         Py_ssize_t count, Py_ssize_t dim, bint frozen) noexcept nogil
         void (*pool)(float* sum, float** rows, Py_ssize_t count, float scale,
                      Py_ssize_t dim) noexcept nogil
         void (*spread)(float* gradient, float** rows, const float* gains, Py_ssize_t count,
@@ -66,7 +70,7 @@ cdef extern from "kernels.h" nogil:
                             fs_factors contexts, const fs_glove_plan* plan) noexcept nogil
 
     void FS_PREFETCH_READ(const void* address)
-    void fs_prefetch(const float* row, Py_ssize_t dim)
+    void fs_prefetch(const float* row, Py_ssize_t dim, bint writing)
 
 
 cdef const fs_kernels* active_kernels() noexcept nogil

@@ -19,6 +19,7 @@ cdef struct Noise:
     const Alias* table
     uint32_t table_size
     int count  # negatives in a set
+    bint read_only  # for inference. One document would meet a shared set five times: no sharing
     uint64_t seed
     float** ring  # the rows drawn, by number of the draw & mask
     uint64_t mask
@@ -63,11 +64,13 @@ cdef inline float* negative(const Noise* self, Py_ssize_t which) noexcept nogil:
 
 cdef inline void serve(Noise* self, Replica* weights) noexcept nogil:
     """Make ready for one more prediction."""
-    if self.served == FS_GROUP:
+    cdef int sharers = 1 if self.read_only else FS_GROUP
+    if self.served == sharers:
         self.served, self.first = 0, self.first + self.count
         refill(self, weights)
     cdef Py_ssize_t which = self.served
     while which < self.count:
-        fs_prefetch(negative(self, SETS_AHEAD * self.count + which), weights.dim)
-        which += FS_GROUP
+        fs_prefetch(negative(self, SETS_AHEAD * self.count + which), weights.dim,
+                    not self.read_only)
+        which += sharers
     self.served += 1

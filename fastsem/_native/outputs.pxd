@@ -1,9 +1,10 @@
-"""What inputs are asked to predict: a word among negatives, or the turns of its Huffman path."""
+"""What inputs are asked to predict: a word among negatives or among all, or its Huffman path."""
 
+from libc.math cimport expf, log, log2
 from libc.stdint cimport int32_t, int64_t
 
 from fastsem._native.kernels cimport FS_BLOCKS, FS_GROUP, FS_OUTPUTS, fs_block, fs_group
-from fastsem._native.noise cimport negative
+from fastsem._native.noise cimport negative, serve
 from fastsem._native.replica cimport use
 from fastsem._native.worker cimport Worker
 
@@ -16,8 +17,11 @@ cdef struct Inputs:
 
 cdef inline void flush(Worker* self, int inputs) noexcept nogil:
     """Update the waiting blocks, which all have so many inputs."""
-    self.plan.kernels.update(self.blocks, self.block_count, inputs, self.plan.dim, self.rate,
-                             &self.loss)
+    cdef Py_ssize_t dim = self.plan.output_dim
+    if self.plan.frozen:
+        self.plan.kernels.nudge(self.blocks, self.block_count, dim, self.rate, &self.loss)
+    else:
+        self.plan.kernels.update(self.blocks, self.block_count, inputs, dim, self.rate, &self.loss)
     self.block_count = 0
 
 
@@ -85,4 +89,42 @@ cdef inline void contrast_group(Worker* self, float** targets, int count) noexce
                 else:
                     group.signs[i][j] = 0
             first += 1
-        self.plan.kernels.update_group(group, self.plan.dim, self.rate, &self.loss)
+        self.plan.kernels.update_group(group, self.plan.output_dim, self.rate, &self.loss)
+
+
+cdef inline void choose_among_all(Worker* self, float* input, float* gradient,
+                                  int32_t word) noexcept nogil:
+    """The exact softmax."""
+    cdef Py_ssize_t count = self.plan.word_count, dim = self.plan.output_dim, i
+    cdef float* scores = self.scores
+    cdef float highest
+    cdef double total = 0
+    self.plan.kernels.measure(scores, scores + count, self.targets.shared, count, input, dim)
+    highest = scores[0]
+    for i in range(count):
+        highest = max(highest, scores[i])
+    self.loss.total += highest - scores[word]
+    for i in range(count):
+        scores[i] = expf(max(scores[i] - highest, <float>-40))
+        total += scores[i]
+    self.loss.total += log(total)
+    self.decisions += log2(count)
+    if self.rate:
+        for i in range(count):
+            scores[i] = self.rate * ((i == word) - scores[i] / <float>total)
+        self.plan.kernels.exchange(input, gradient, self.targets.shared, scores, count, dim,
+                                   self.plan.frozen)
+
+
+cdef inline void predict(Worker* self, Inputs inputs, Py_ssize_t centre,
+                         bint with_negatives) noexcept nogil:
+    """Have inputs predict a word of the span, under each of the model's losses."""
+    cdef int i
+    if self.plan.path_starts:
+        descend(self, inputs, self.span.words[centre])
+    if self.noise.count and with_negatives:
+        serve(&self.noise, &self.targets)
+        contrast(self, inputs, self.target_rows[centre])
+    for i in range(inputs.count if self.plan.softmax else 0):
+        choose_among_all(self, inputs.rows[i], inputs.gradients[i], self.span.words[centre])
+    self.predictions += inputs.count

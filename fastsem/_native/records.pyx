@@ -72,7 +72,7 @@ cdef class Block:
             else:
                 parse_line(text, &records[i], &out[i, 0], self.dim)
 
-    def keys(self):
+    def names(self):
         """After `parse`: each record's key, or None where it is malformed."""
         cdef const char* text = self.data
         return [None if r.key_end < 0 else text[r.start:r.key_end] for r in self.records]

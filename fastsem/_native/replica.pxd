@@ -67,8 +67,8 @@ cdef inline void merge(Replica* self, const fs_kernels* kernels, uint32_t least_
         count += self.uses[slot] >= least_uses
     for at in range(count):
         slot = self.due[min(at + MERGE_AHEAD, count - 1)]
-        fs_prefetch(self.shared + self.rows[slot] * self.dim, self.dim)
-        fs_prefetch(self.bases + slot * self.stride, self.dim)
+        fs_prefetch(self.shared + self.rows[slot] * self.dim, self.dim, True)
+        fs_prefetch(self.bases + slot * self.stride, self.dim, True)
         slot = self.due[at]
         uses, self.uses[slot] = self.uses[slot], 0
         kernels.merge(self.shared + self.rows[slot] * self.dim, self.copies + slot * self.stride,

@@ -27,6 +27,7 @@ cdef struct Text:
 
 cdef struct Sentence:
     int32_t start, end  # in a span's words
+    int32_t number      # counted from the span's first sentence
 
 
 cdef struct Span:
@@ -34,13 +35,17 @@ cdef struct Span:
     Py_ssize_t size
     Py_ssize_t first, last  # words[first:last] are the span's own; the rest are only context
     Sentence* sentences     # the one around each word
+    int64_t first_sentence
 
 
 cdef inline Text as_text(const int32_t[::1] ids, const int64_t[::1] ends,
                          const uint32_t[:, ::1] entries, uint64_t seed) except *:
-    if not ids.shape[0] or not ends.shape[0] or ends[ends.shape[0] - 1] != ids.shape[0]:
+    if not ends.shape[0] or ends[ends.shape[0] - 1] != ids.shape[0]:
         raise ValueError("the last sentence must end with the text")
-    return Text(&ids[0], ids.shape[0], &ends[0], ends.shape[0], <Entry*>&entries[0, 0], seed)
+    cdef Text text = Text(NULL, ids.shape[0], &ends[0], ends.shape[0], NULL, seed)
+    if text.size:
+        text.ids, text.entries = &ids[0], <Entry*>&entries[0, 0]
+    return text
 
 
 cdef inline bint survives(const Text* text, int64_t at) noexcept nogil:
@@ -59,10 +64,10 @@ cdef inline Py_ssize_t append(const Text* text, int64_t start, int64_t stop, int
     return size
 
 
-cdef inline void end_sentence(Span* span, Py_ssize_t end) noexcept nogil:
+cdef inline void end_sentence(Span* span, Py_ssize_t end, int64_t sentence) noexcept nogil:
     cdef Py_ssize_t at
     for at in range(span.size, end):
-        span.sentences[at] = Sentence(span.size, end)
+        span.sentences[at] = Sentence(span.size, end, sentence - span.first_sentence)
     span.size = end
 
 
@@ -72,6 +77,7 @@ cdef inline void gather(Span* span, const Text* text, int64_t start, int64_t sto
     cdef int64_t at = start, sentence_start = (end - 1)[0] if end > text.ends else 0
     cdef Py_ssize_t size = 0
     span.first = span.last = span.size = 0
+    span.first_sentence = end - text.ends
     # Leaving early keeps a long run of dropped tokens from being searched once for every span.
     while at < stop and not survives(text, at):
         at += 1
@@ -87,7 +93,7 @@ cdef inline void gather(Span* span, const Text* text, int64_t start, int64_t sto
     at = start
     while end[0] < stop:
         size = append(text, at, end[0], span.words, size)
-        end_sentence(span, size)
+        end_sentence(span, size, end - text.ends)
         at, end = end[0], end + 1
     span.last = size = append(text, at, stop, span.words, size)
 
@@ -95,4 +101,4 @@ cdef inline void gather(Span* span, const Text* text, int64_t start, int64_t sto
     while at < end[0] and size < span.last + window:
         size = append(text, at, at + 1, span.words, size)
         at += 1
-    end_sentence(span, size)
+    end_sentence(span, size, end - text.ends)

@@ -41,8 +41,8 @@ def huffman_merges(const int64_t[::1] counts):
     cdef int32_t node, side, leaf = 0, inner = 0
     # Inner nodes appear in ascending order of weight, so two queues do the work of a heap.
     for node in range(pairs.shape[0]):
-        for side in range(2):
-            if leaf < counts.shape[0] and (inner == node or counts[leaf] <= weights[inner]):
+        for side in range(1, -1, -1):
+            if leaf < counts.shape[0] and (inner == node or counts[leaf] < weights[inner]):
                 pairs[node, side] = leaf
                 weights[node] += counts[leaf]
                 leaf += 1

@@ -61,7 +61,7 @@ cdef inline Slot describe(Spelling token) noexcept nogil:
 
 
 cdef inline Query prepare(TokenTable* table, Spelling token) noexcept nogil:
-    """Start fetching a token's slot. Prepare QUERIES of them, then find each: the misses overlap."""
+    """Start fetching a token's slot. Prepare QUERIES of them, then find each: misses overlap."""
     cdef Query query
     query.token, query.wanted = token, describe(token)
     query.hash = mix(query.wanted.key)

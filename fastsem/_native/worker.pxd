@@ -8,37 +8,88 @@ from fastsem._native.replica cimport Replica
 from fastsem._native.span cimport Span
 
 
+cdef enum Composition:
+    NONE         # the context words play no part
+    EACH         # each predicts by itself: skip-gram
+    MEAN         # together with any tags: CBOW and Doc2Vec's DM
+    SUM
+    CONCATENATE
+
+
+cdef struct Locks:
+    const float* values  # scale the steps of rows, and repeat along them; NULL if they are all 1
+    Py_ssize_t count
+
+
 cdef struct Plan:
     const fs_kernels* kernels
-    Py_ssize_t dim
+    Py_ssize_t dim, output_dim
     Py_ssize_t window
     bint shrink_windows
-    bint pooled  # the context predicts as one input (CBOW), not word by word (skip-gram)
-    bint average
-    const float* locks  # scale the steps of input rows; NULL if they are all 1
-    Py_ssize_t lock_count
+    Composition composition
+    bint frozen   # only tags learn
+    bint softmax  # over all `word_count` targets, instead of negatives
+    Py_ssize_t word_count
+    int32_t padding  # the word that stands in beyond a sentence's ends, in a concatenation
+    Locks word_locks, gram_locks, tag_locks
+    const int64_t* gram_starts  # by word; NULL without subwords
+    const int32_t* gram_rows
     const int64_t* path_starts  # by word; NULL without hierarchical softmax
     const int32_t* path_steps   # 2 * node + branch, from the root down
 
 
+cdef struct Tags:
+    float* vectors
+    const int64_t* starts  # by sentence; NULL without tags
+    const int32_t* rows
+
+
+cdef struct Pool:
+    # The input rows of one position, tags first, and the factors of their steps.
+    float** rows
+    float* gains
+    Py_ssize_t count, tags
+    Py_ssize_t centre
+
+
+cdef struct Composites:
+    # The distinct words of a span, each composed from its own row and its n-grams' rows.
+    int32_t* numbers  # by word, from 1; 0 for a word that is not in the span
+    int32_t* words
+    Py_ssize_t count, stride
+    float* vectors
+    float* bases      # each vector as it was composed
+    Pool parts
+
+
 cdef struct Worker:
     Plan plan
-    Replica words, targets, nodes  # input vectors; output vectors of words; those of the tree
+    Replica words, grams    # input vectors
+    Replica targets, nodes  # output vectors: of words, and of the Huffman tree
+    Tags tags
     Noise noise
     float rate
     uint64_t seed
 
     Span span
     float** rows         # the input row of each word of the span,
-    float* gains         # its lock,
+    float* gains         # the factor of its steps,
     float** target_rows  # and its output row
+    Composites composites
 
-    float* hidden[5]      # FS_GROUP pooled inputs
+    Pool pools[5]         # FS_GROUP
+    float* hidden[5]      # what each of them is composed into
     float* gradients[10]  # FS_INPUTS steps on their way to input rows; zeros in between
     float* idle_row       # fills unused outputs
+    float* scores         # two for each word, for the softmax
     fs_group group
     fs_block blocks[8]    # FS_BLOCKS, waiting for `flush`
     int block_count
 
     fs_loss loss
-    int64_t predictions, decisions
+    int64_t predictions
+    double decisions      # the loss of an untrained model, in bits
+
+
+cdef inline float lock_of(Locks locks, Py_ssize_t row) noexcept nogil:
+    return locks.values[row % locks.count] if locks.values else 1

@@ -23,7 +23,9 @@ def demo(words: tuple[str, ...]) -> None:
     """Train on the docstrings of Python, NumPy and SciPy, and print the neighbours of WORDS."""
     show_config()
     corpus = EncodedCorpus(re.findall("[a-z]{2,}", text.lower()) for text in _paragraphs())
-    click.echo(f"corpus:  {len(corpus.ids):,} tokens from the docstrings of Python, NumPy and SciPy")
+    click.echo(
+        f"corpus:  {len(corpus.ids):,} tokens from the docstrings of Python, NumPy and SciPy"
+    )
     started = time.perf_counter()
     model = Word2Vec(corpus, sg=1, min_count=10, epochs=15)
     seconds = time.perf_counter() - started
@@ -38,7 +40,7 @@ def _paragraphs() -> Iterator[str]:
     import scipy
 
     seen = set()
-    packages = (Path(package.__file__).parent for package in (numpy, scipy))
+    packages = (Path(package.__path__[0]) for package in (numpy, scipy))
     for root in Path(sysconfig.get_path("stdlib")), *packages:
         for path in _sources(root):
             for docstring in path.read_text("utf-8", "replace").split('"""')[1::2]:

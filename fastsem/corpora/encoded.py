@@ -22,7 +22,7 @@ class EncodedCorpus:
     """A corpus that has been tokenised and counted, to pass to any number of models.
 
     Give `sentences`, an iterable of token lists, or `corpus_file`: a path, a folder or a list of
-    paths, compressed or not, with a sentence on each line. Files are tokenised by `workers` threads.
+    paths, compressed or not, with a sentence on each line. `workers` threads tokenise files.
     A token takes 4 bytes and a sentence 8; past `memory_limit` they move to a temporary file.
 
     Attributes:

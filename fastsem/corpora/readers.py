@@ -29,6 +29,7 @@ class TextFiles:
     """Sentences from files, a line each. Lines with no tokens are left out."""
 
     split_lines = True
+    keep_empty = False
 
     def __init__(
         self,
@@ -66,7 +67,7 @@ class TextFiles:
         longest = _or_unlimited("max_sentence_length", self.max_sentence_length, least=1)
         last_line = _or_unlimited("limit", self.limit, least=0)
         for source in self.input_files:
-            encoder.start_file(self.split_lines, longest, last_line)
+            encoder.start_file(self.split_lines, self.keep_empty, longest, last_line)
             name = name_of(source)
             with reading(source) as file:
                 if file is source and file.seekable():

@@ -33,7 +33,8 @@ def pmi(margins: Margins, shift: float = 1, smoothing: float = 1) -> Measure:
 
     def measure(block: Block) -> Values:
         chance = np.repeat(margins.words[block.rows], block.sizes) * contexts.take(block.columns)
-        return np.log2(block.values * factor / chance)
+        ratios: Values = block.values * factor / chance
+        return np.log2(ratios)
 
     return measure
 
@@ -49,7 +50,8 @@ def npmi(margins: Margins) -> Measure:
 
     def measure(block: Block) -> Values:
         surprise = np.log2(total / block.values)
-        ones = np.ones_like(surprise)
-        return np.divide(signed(block), surprise, out=ones, where=surprise > 0)
+        scores: Values = np.ones_like(surprise)
+        np.divide(signed(block), surprise, out=scores, where=surprise > 0)
+        return scores
 
     return measure

@@ -86,7 +86,9 @@ class Counter:
         with progress_bar("Counting", "tokens", size) as show:
             for start in range(0, size, step):
                 stop = min(start + step, size)
-                build = partial(WordIndex, *text, entries, self.words, start, stop, window.size, seed)
+                build = partial(
+                    WordIndex, *text, entries, self.words, start, stop, window.size, seed
+                )
                 with Job(build) as job:
                     index = job.result()
                 release_pages(text.ids)

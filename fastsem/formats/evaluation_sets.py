@@ -14,7 +14,7 @@ def read_analogies(source: Source) -> list[tuple[str, list[list[str]]]]:
     skipped = []
     for number, line in enumerate(read_lines(source), start=1):
         words = line.split()
-        if words and words[0].startswith(":") and len(words) != 4 or line.startswith(": "):
+        if (words and words[0].startswith(":") and len(words) != 4) or line.startswith(": "):
             sections.append((line.lstrip(": \t").strip(), []))
         elif len(words) == 4 and sections:
             sections[-1][1].append(words)

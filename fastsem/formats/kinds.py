@@ -9,10 +9,13 @@ from fastsem.formats.files import read_bytes
 
 HEAD_SIZE = 1 << 16
 FASTSEM_MARK = b'{"__metadata__":{"format":"fastsem"'
+FACEBOOK_MARK = (793712314).to_bytes(4, "little")
 #: A word2vec file's first line, the numbers of vectors and of dimensions.
 HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)[ \t\r]*(?:\n|\Z)")
 _NUMBER = rb"(?i:[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?))"
 NUMBER = re.compile(_NUMBER)
+# Before it had a mark: twelve small int32, of which the seventh and eighth name a loss and a model.
+_OLD_FACEBOOK = re.compile(rb"(?:..\0\0){6}(?:[\1-\3]\0\0\0){2}.{4}(?:.\0\0\0){2}", re.DOTALL)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
@@ -23,7 +26,7 @@ class Kind(enum.Enum):
     BINARY = "in word2vec's binary format; read it with binary=True"
     FASTSEM = "a model saved by fastsem; open it with fastsem.load"
     PICKLE = "a pickle, as gensim saves its models; open it with fastsem.load"
-    FACEBOOK = "a model of Facebook's fastText, which fastsem cannot read yet; use its .vec file"
+    FACEBOOK = "a model of Facebook's fastText; open it with load_facebook_vectors or fastsem.load"
     NUMPY = "a NumPy array, perhaps a side file of a gensim model; open the main file"
     PACKED = "compressed or an archive; unpack it, or give it its usual extension"
     UTF16 = "UTF-16 text; save it as UTF-8"
@@ -31,7 +34,7 @@ class Kind(enum.Enum):
 
 _SIGNATURES = {
     Kind.PICKLE: (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
-    Kind.FACEBOOK: ((793712314).to_bytes(4, "little"),),
+    Kind.FACEBOOK: (FACEBOOK_MARK,),
     Kind.NUMPY: (b"\x93NUMPY",),
     Kind.PACKED: (b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"BZh91AY", b"\x28\xb5\x2f\xfd"),
     Kind.UTF16: (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
@@ -48,6 +51,8 @@ def read_head(file: IO[Any], encoding: str = "utf-8") -> bytes:
 def kind_of(head: bytes) -> Kind:
     if head.startswith(FASTSEM_MARK, 8):
         return Kind.FASTSEM
+    if _OLD_FACEBOOK.match(head):
+        return Kind.FACEBOOK
     for kind, signatures in _SIGNATURES.items():
         if head.startswith(signatures):
             return kind

@@ -25,7 +25,9 @@ def read_counts(source: Source, encoding: str = "utf-8") -> list[tuple[str, int]
 
 
 def format_counts(names: Iterable[bytes], counts: Iterable[object]) -> bytes:
-    return b"".join(name + f" {count}\n".encode() for name, count in zip(names, counts, strict=True))
+    return b"".join(
+        name + f" {count}\n".encode() for name, count in zip(names, counts, strict=True)
+    )
 
 
 def read_records(source: Source, words: int, at_once: int) -> Iterator[NDArray[np.void]]:
@@ -44,7 +46,9 @@ def read_records(source: Source, words: int, at_once: int) -> Iterator[NDArray[n
                 (records["count"] < 0, "its count is negative"),
             ):
                 if wrong.any():
-                    raise ValueError(f"{name_of(source)}, record {done + wrong.argmax() + 1}: {cause}")
+                    raise ValueError(
+                        f"{name_of(source)}, record {done + wrong.argmax() + 1}: {cause}"
+                    )
             done += whole
             if rest:
                 raise EOFError(f"{name_of(source)} ends inside record {done + 1}")
@@ -52,7 +56,10 @@ def read_records(source: Source, words: int, at_once: int) -> Iterator[NDArray[n
 
 
 def write_records(
-    file: IO[bytes], words: NDArray[np.integer], contexts: NDArray[np.integer], counts: NDArray[np.float64]
+    file: IO[bytes],
+    words: NDArray[np.integer],
+    contexts: NDArray[np.integer],
+    counts: NDArray[np.float64],
 ) -> None:
     records = np.empty(len(counts), RECORD)
     records["word"], records["context"], records["count"] = words + 1, contexts + 1, counts

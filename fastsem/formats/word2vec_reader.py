@@ -100,7 +100,9 @@ class VectorReader:
     def _parse(self, block: Block, room: Callable[[int], Rows]) -> None:
         if not self._binary and block.consumed < 2 * self.dim * len(block):
             # Too short to hold its numbers: say which line, before making room for them all.
-            raise self._malformed(block, min(range(len(block)), key=lambda i: len(block.line(i)[0])))
+            raise self._malformed(
+                block, min(range(len(block)), key=lambda i: len(block.line(i)[0]))
+            )
         rows = room(len(block))
         threads = thread_count(None) if block.consumed > 1 << 18 and not self._binary else 1
         with Job(lambda _: block.parse(rows, threads)) as job:
@@ -132,7 +134,7 @@ class VectorReader:
 
     def _keys(self, block: Block) -> list[str]:
         keys: list[str] = []
-        for key in block.keys():
+        for key in block.names():
             if key is None:
                 raise self._malformed(block, len(keys))
             if self._binary:

@@ -51,7 +51,7 @@ def write_vectors(
 
     def records(start: int, _: object) -> Sequence[bytes | memoryview]:
         keys = list(names[start : start + step])
-        rows = np.ascontiguousarray(vectors[order[start : start + step]], dtype)
+        rows: NDArray[Any] = np.ascontiguousarray(vectors[order[start : start + step]], dtype)
         return format_records(keys, rows, binary, threads)
 
     ready: Sequence[bytes | memoryview] = [] if total is None else [b"%d %d\n" % (total, dim)]

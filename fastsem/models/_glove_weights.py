@@ -59,7 +59,9 @@ class GloVeWeights(CorpusModel):
         if self.summed:
             self.wv.vectors[known:] += self.context_vectors[known:]
         self.wv.allocate_vecattrs(["count"], [int])
-        self.wv.expandos["count"][[self.wv.key_to_index[key] for key in counts]] += [*counts.values()]
+        self.wv.expandos["count"][[self.wv.key_to_index[key] for key in counts]] += [
+            *counts.values()
+        ]
         for row, key in enumerate(keys, start=known):
             if self.initial_vectors is not None and key in self.initial_vectors.key_to_index:
                 self.wv.vectors[row] = self.initial_vectors[key]

@@ -4,7 +4,7 @@ from typing import Any
 
 from fastsem.corpora.batch import Sentences
 from fastsem.corpora.encoded import EncodedCorpus
-from fastsem.corpora.sources import is_one_shot, iterates_as
+from fastsem.corpora.sources import CorpusFile, choose_corpus, is_one_shot, iterates_as
 from fastsem.storage.saveload import SaveLoad
 
 
@@ -19,6 +19,9 @@ class CorpusModel(SaveLoad):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_spent"}
 
+    def _corpus(self, sentences: Sentences | None, corpus_file: CorpusFile | None) -> Sentences:
+        return choose_corpus(sentences, corpus_file)
+
     def _encoded(self, corpus: Sentences, workers: int | None = None) -> EncodedCorpus:
         if isinstance(corpus, EncodedCorpus) and iterates_as(corpus, EncodedCorpus):
             return corpus
@@ -26,7 +29,9 @@ class CorpusModel(SaveLoad):
         limit = int(self.memory_limit * self._corpus_share)
         return EncodedCorpus(corpus, workers=workers, memory_limit=limit)
 
-    def _replayable(self, corpus: Sentences, given: object, workers: int | None = None) -> Sentences:
+    def _replayable(
+        self, corpus: Sentences, given: object, workers: int | None = None
+    ) -> Sentences:
         """The corpus itself, or its encoding if reading uses it up."""
         if not is_one_shot(corpus):
             return corpus

@@ -12,12 +12,12 @@ from fastsem._checks import real_number, whole_number
 from fastsem._progress import progress_bar
 from fastsem.config import thread_count
 from fastsem.corpora.batch import Sentences
-from fastsem.corpora.sources import CorpusFile, choose_corpus
+from fastsem.corpora.sources import CorpusFile
 from fastsem.models._vocabulary import VocabularyBuilder
 from fastsem.models.callbacks import CallbackAny2Vec
 from fastsem.training.epochs import Schedule, Tally, train_epoch
 from fastsem.training.feed import Feed
-from fastsem.training.network import Network
+from fastsem.training.network import LONGEST_SPAN, WIDEST_WINDOW, Composition, Network, as_locks
 from fastsem.training.vocabulary import keep_chances, noise_shares
 
 logger = logging.getLogger("fastsem.models.word2vec")
@@ -34,6 +34,8 @@ class Trainable(VocabularyBuilder):
     batch_words: int
     compute_loss: bool
     random: np.random.RandomState
+    _least_window = 1
+    _needs_context = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -78,7 +80,7 @@ class Trainable(VocabularyBuilder):
             compute_loss: Keep the sum that `get_latest_training_loss` returns.
             callbacks: Hooks for this call.
         """
-        corpus = choose_corpus(corpus_iterable, corpus_file)
+        corpus = self._corpus(corpus_iterable, corpus_file)
         self._require_vocabulary()
         self._check_settings()
         schedule = self._schedule(
@@ -91,7 +93,7 @@ class Trainable(VocabularyBuilder):
 
         given = corpus_file if corpus_iterable is None else corpus_iterable
         corpus = self._replayable(corpus, given)
-        feed = Feed(corpus, self.wv.key_to_index, self.workers, self.memory_limit)
+        feed = self._feed(corpus)
         if feed.text:
             schedule.cover(len(feed.text.ends), len(feed.text.ids))
         trained = tokens = 0
@@ -127,9 +129,11 @@ class Trainable(VocabularyBuilder):
         real_number("sample", self.sample, least=0)
         real_number("ns_exponent", self.ns_exponent)
         whole_number("epochs", self.epochs, least=1)
-        whole_number("window", self.window, least=1)
+        whole_number("window", self.window, self._least_window)
         whole_number("batch_words", self.batch_words, least=1)
-        if not whole_number("negative", self.negative, least=0) and not self.hs:
+        if self.softmax and (self.hs or self.negative):
+            raise ValueError("softmax=True replaces the other losses: it needs hs=0")
+        if not (whole_number("negative", self.negative, least=0) or self.hs or self.softmax):
             raise ValueError("with hs=0 and negative=0 there is nothing to train: set one of them")
 
     def _schedule(
@@ -157,40 +161,55 @@ class Trainable(VocabularyBuilder):
             logger.warning("Effective 'alpha' higher than previous training cycles")
         return schedule
 
-    def _network(self, scoring: bool = False) -> Network:
+    def _feed(self, corpus: Sentences) -> Feed:
+        return Feed(corpus, self.wv.key_to_index, self.workers, self.memory_limit)
+
+    def _network(self, read_only: bool = False) -> Network:
         """The model as it is now: users may have changed or replaced any of its arrays."""
         self._follow_rows()
-        counts = self._counts()
-        samples = self.sample and not scoring
-        outputs: dict[str, Any] = {}
+        counts, shape = self._counts(), (len(self.wv), self.layer1_size)
+        parts: dict[str, Any] = {
+            "counts": counts,
+            "keep": self.wv.expandos["sample_int"] if self.sample else keep_chances(counts, 0),
+            "window": min(int(self.window), WIDEST_WINDOW),
+            "shrink_windows": bool(self.shrink_windows),
+            "composition": self._composition(),
+            "span_size": min(int(self.batch_words), LONGEST_SPAN),
+            "output_dim": self.layer1_size,
+            "softmax": bool(self.softmax),
+        }
         if self.hs:
-            outputs.update(node_vectors=self._weights(self, "syn1", scoring), tree=self._tree())
-        if self.negative and not scoring:
-            outputs.update(
-                negative=int(self.negative),
-                noise=noise_shares(counts, self.ns_exponent),
-                target_vectors=self._weights(self, "syn1neg", scoring),
+            parts.update(
+                node_vectors=self._weights(self, "syn1", shape, read_only), tree=self._tree()
             )
-        return Network(
-            vectors=self._weights(self.wv, "vectors", scoring),
-            locks=np.array(self.wv.vectors_lockf, np.float32, ndmin=1),
-            counts=counts,
-            keep=self.wv.expandos["sample_int"] if samples else keep_chances(counts, 0),
-            window=int(self.window),
-            shrink_windows=bool(self.shrink_windows) and not scoring,
-            pooled=not self.sg,
-            average=bool(self.cbow_mean),
-            span_size=int(self.batch_words),
-            **outputs,
-        )
+        if self.negative or self.softmax:
+            parts.update(target_vectors=self._weights(self, "syn1neg", shape, read_only))
+        if self.negative:
+            parts.update(negative=int(self.negative), noise=noise_shares(counts, self.ns_exponent))
+        return Network(**parts | self._inputs(read_only))
 
-    def _weights(self, owner: object, name: str, read_only: bool) -> NDArray[np.float32]:
+    def _composition(self) -> Composition:
+        if self.sg:
+            return Composition.EACH
+        return Composition.MEAN if self.cbow_mean else Composition.SUM
+
+    def _inputs(self, read_only: bool) -> dict[str, Any]:
+        """The fields of the Network that say what predicts a word."""
+        return {
+            "vectors": self._weights(
+                self.wv, "vectors", (len(self.wv), self.vector_size), read_only
+            ),
+            "locks": as_locks("vectors_lockf", self.wv.vectors_lockf),
+        }
+
+    def _weights(
+        self, owner: object, name: str, shape: tuple[int, int], read_only: bool
+    ) -> NDArray[np.float32]:
         """An array that the engine can use. For training, a converted one replaces the original."""
         if not hasattr(owner, name):
             raise RuntimeError(f"the model has no {name}: call build_vocab after changing its loss")
         flags: Any = "CA" if read_only else "CAW"
         weights: NDArray[np.float32] = np.require(getattr(owner, name), np.float32, flags)
-        shape = len(self.wv), self.layer1_size
         if weights.shape != shape:
             raise ValueError(f"{name} must have the shape {shape}, not {weights.shape}")
         if not read_only:
@@ -203,7 +222,7 @@ class Trainable(VocabularyBuilder):
             raise ValueError(
                 "the corpus gave no sentences: it is empty, or an iterator that has been used up"
             )
-        if tally.tokens and not tally.has_context and not self.train_count:
+        if tally.tokens and self._needs_context and not tally.has_context and not self.train_count:
             raise ValueError(
                 "there is nothing to learn from: no sentence has two tokens. "
                 "Is the text split into words?"

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from fastsem._checks import real_number
 from fastsem.corpora.batch import Sentences
-from fastsem.corpora.sources import CorpusFile, choose_corpus
-from fastsem.models.keyedvectors import KeyedVectors
+from fastsem.corpora.sources import CorpusFile
 from fastsem.models._reading import CorpusModel
+from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.training import vocabulary
 from fastsem.training.huffman import Tree, build_tree, extend_tree
 from fastsem.training.vocabulary import TrimRule
@@ -31,6 +31,7 @@ class VocabularyBuilder(CorpusModel):
     null_word: int
     hs: int
     negative: int
+    softmax = False
     ns_exponent: float
     seed: int | None
     syn1: NDArray[np.float32]
@@ -85,17 +86,22 @@ class VocabularyBuilder(CorpusModel):
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
         """Count tokens into `raw_vocab`, and return the numbers of tokens and sentences."""
-        corpus = choose_corpus(corpus_iterable, corpus_file)
+        corpus = self._corpus(corpus_iterable, corpus_file)
         given = corpus_file if corpus_iterable is None else corpus_iterable
         corpus = self._replayable(corpus, given, workers)
+        return self._count(
+            corpus if self.max_vocab_size else self._encoded(corpus, workers), trim_rule
+        )
+
+    def _count(self, corpus: Any, trim_rule: TrimRule | None) -> tuple[int, int]:
+        """`corpus` is an EncodedCorpus, unless `max_vocab_size` is set."""
         if self.max_vocab_size:
             self.raw_vocab, tokens, sentences = vocabulary.count_within(
                 corpus, self.max_vocab_size, trim_rule
             )
             return tokens, sentences
-        encoded = self._encoded(corpus, workers)
-        self.raw_vocab = encoded.token_counts()
-        return len(encoded.ids), len(encoded)
+        self.raw_vocab = corpus.token_counts()
+        return len(corpus.ids), len(corpus)
 
     def prepare_vocab(
         self,
@@ -140,12 +146,12 @@ class VocabularyBuilder(CorpusModel):
         return report
 
     def prepare_weights(self, update: bool = False) -> None:
-        """Give every word random input weights and zero output weights; with `update`, new words."""
+        """Give random input and zero output weights to all words, or with `update` to new ones."""
         if not update:
-            self.wv.vectors = np.empty((0, self.vector_size), np.float32)
+            self._clear_inputs()
             self.wv._former_rows = None
         self.wv.resize_vectors(seed=self.seed)
-        for name, wanted in ("syn1", self.hs), ("syn1neg", self.negative):
+        for name, wanted in ("syn1", self.hs), ("syn1neg", self.negative or self.softmax):
             if wanted:
                 weights = np.zeros((len(self.wv), self.layer1_size), np.float32)
                 if update and hasattr(self, name):
@@ -154,9 +160,7 @@ class VocabularyBuilder(CorpusModel):
 
     def reset_from(self, other_model: "VocabularyBuilder") -> None:
         """Take a copy of another model's vocabulary, with fresh weights."""
-        self.wv.index_to_key = list(other_model.wv.index_to_key)
-        self.wv.key_to_index = dict(other_model.wv.key_to_index)
-        self.wv.expandos = {name: array.copy() for name, array in other_model.wv.expandos.items()}
+        self.wv._take_keys(other_model.wv)
         self.corpus_count = other_model.corpus_count
         self.corpus_total_words = other_model.corpus_total_words
         if self.hs:
@@ -171,7 +175,7 @@ class VocabularyBuilder(CorpusModel):
         report = {} if report is None else report
         report["vocab"] = words * (700 if self.hs else 500)  # gensim's allowance; an upper bound
         report["vectors"] = words * self.vector_size * 4
-        for name, wanted in ("syn1", self.hs), ("syn1neg", self.negative):
+        for name, wanted in ("syn1", self.hs), ("syn1neg", self.negative or self.softmax):
             if wanted:
                 report[name] = words * self.layer1_size * 4
         report["total"] = sum(size for name, size in report.items() if name != "total")
@@ -185,6 +189,9 @@ class VocabularyBuilder(CorpusModel):
         shares = vocabulary.noise_shares(self._counts(), self.ns_exponent)
         return np.round(np.cumsum(shares) * (2**31 - 1)).astype(np.uint32)
 
+    def _clear_inputs(self) -> None:
+        self.wv.vectors = np.empty((0, self.vector_size), np.float32)
+
     def _counts(self) -> NDArray[np.int64]:
         return np.asarray(self.wv.expandos["count"], np.int64)
 
@@ -196,10 +203,9 @@ class VocabularyBuilder(CorpusModel):
             )
 
     def _ordered(self, chosen: dict[Any, int]) -> tuple[list[Any], NDArray[np.int64]]:
+        chosen = {**chosen, "\0": 1} if self.null_word else chosen
         keys = vocabulary.by_descending_count(chosen) if self.sorted_vocab else list(chosen)
-        if self.null_word and "\0" not in chosen:
-            keys.append("\0")
-        return keys, np.array([chosen.get(key, 1) for key in keys], np.int64)
+        return keys, np.array([chosen[key] for key in keys], np.int64)
 
     def _merged(self, chosen: dict[Any, int]) -> tuple[list[Any], NDArray[np.int64]]:
         """Known words gain their new counts, however small, and new words follow them."""

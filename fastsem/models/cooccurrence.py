@@ -43,7 +43,7 @@ class Cooccurrence(CorpusModel):
         memory_limit: Bytes of working data; past it, the matrix is a mapped temporary file.
 
     Attributes:
-        matrix: A SciPy CSR matrix of float64, with a row for each word and a column for each context.
+        matrix: A SciPy CSR matrix of float64, of words by contexts.
         index_to_key: The words, of rows and of columns alike.
         key_to_index: Their numbers.
         word_counts: How often each occurs.
@@ -180,7 +180,9 @@ class Cooccurrence(CorpusModel):
         counts = stanford.read_counts(vocab_file)
         size = len(counts)
         if not 0 < size == len(dict(counts)):
-            raise ValueError(f"{name_of(vocab_file)} must list at least one word, and each only once")
+            raise ValueError(
+                f"{name_of(vocab_file)} must list at least one word, and each only once"
+            )
         self = cls(**{"window": 15, "weighting": "harmonic", **settings})
         at_once = min(max(self.memory_limit // 100, 1 << 16), 1 << 23)
         matrix = self._counter(size).add_up(
@@ -196,7 +198,9 @@ class Cooccurrence(CorpusModel):
     def _checked_matrix(self) -> Csr:
         """Users may have changed the matrix, or put another in its place."""
         if self.matrix.shape != (len(self.index_to_key),) * 2:
-            raise ValueError(f"matrix must have a row and a column for each word, not {self.matrix.shape}")
+            raise ValueError(
+                f"matrix must have a row and a column for each word, not {self.matrix.shape}"
+            )
         self.matrix = sparse.as_counts(self.matrix)
         return self.matrix
 

@@ -128,7 +128,10 @@ class GloVe(GloVeWeights):
     ) -> None:
         """Train on text or counts, going on from earlier calls. Unknown words are left out."""
         epochs = whole_number("epochs", self.epochs if epochs is None else epochs, least=1)
-        settings, callbacks = self._settings(self.alpha if alpha is None else alpha), list(callbacks)
+        settings, callbacks = (
+            self._settings(self.alpha if alpha is None else alpha),
+            list(callbacks),
+        )
         tiles = self._tiles(self._source(sentences, corpus_file))
         if not len(tiles):
             raise ValueError("there are no co-occurrences to learn from: the matrix is empty")
@@ -157,7 +160,9 @@ class GloVe(GloVeWeights):
         )
 
     def _source(self, sentences: Any, corpus_file: CorpusFile | None) -> Any:
-        if corpus_file is None and (isinstance(sentences, Cooccurrence) or sparse.is_sparse(sentences)):
+        if corpus_file is None and (
+            isinstance(sentences, Cooccurrence) or sparse.is_sparse(sentences)
+        ):
             return sentences
         corpus = choose_corpus(sentences, corpus_file)
         return self._replayable(corpus, corpus_file if sentences is None else sentences)
@@ -194,9 +199,13 @@ class GloVe(GloVeWeights):
         if matrix.shape[1] != len(contexts):
             raise ValueError(f"the matrix must have {len(contexts)} columns, not {matrix.shape[1]}")
         budget = self.memory_limit - sparse.bytes_in_memory(matrix)
-        return Tiles(matrix, rows, contexts, self.vector_size, seed, thread_count(self.workers), budget)
+        return Tiles(
+            matrix, rows, contexts, self.vector_size, seed, thread_count(self.workers), budget
+        )
 
-    def _train_epoch(self, tiles: Tiles, settings: tuple[float, float, float], show: Callable[[float], None]) -> None:
+    def _train_epoch(
+        self, tiles: Tiles, settings: tuple[float, float, float], show: Callable[[float], None]
+    ) -> None:
         words, contexts = self._sides()
         threads = thread_count(self.workers)
         cost = tiles.train_epoch(words, contexts, settings, self.random, threads, show)

@@ -1,4 +1,4 @@
-"""PpmiSvd: word vectors from the truncated SVD of the PPMI matrix (Levy, Goldberg and Dagan 2015)."""
+"""PpmiSvd: word vectors from a truncated SVD of PPMI (Levy, Goldberg and Dagan 2015)."""
 
 from typing import Any
 
@@ -62,7 +62,9 @@ class PpmiSvd(SaveLoad):
             counts = Cooccurrence(window=window, seed=seed, workers=self.workers, **counting)
             counts.add_corpus(sentences, corpus_file)
         elif counting or window is not None or corpus_file is not None:
-            raise TypeError("the Cooccurrence is counted already: give it the settings for counting")
+            raise TypeError(
+                "the Cooccurrence is counted already: give it the settings for counting"
+            )
         else:
             counts = sentences
         self.window = counts.window

@@ -1,6 +1,7 @@
 """Word2Vec: skip-gram and CBOW, with negative sampling or hierarchical softmax."""
 
 import copy
+import dataclasses
 import itertools
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -22,8 +23,7 @@ from fastsem.models._trainable import Trainable
 from fastsem.models.callbacks import CallbackAny2Vec
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.training.epochs import sentence_losses
-from fastsem.training.feed import Feed
-from fastsem.training.vocabulary import TrimRule
+from fastsem.training.vocabulary import TrimRule, keep_chances
 
 __all__ = [
     "FAST_VERSION",
@@ -71,6 +71,7 @@ class Word2Vec(Trainable):
         comment: Any note to keep with the model.
         max_final_vocab: Raise `min_count` until at most this many words are left.
         shrink_windows: Draw each position's window from 1 to `window`, favouring near words.
+        softmax: Use the exact softmax in place of negatives. For small vocabularies.
         memory_limit: Bytes of encoded corpus to keep in memory; the rest is in a temporary file.
     """
 
@@ -106,6 +107,7 @@ class Word2Vec(Trainable):
         max_final_vocab: int | None = None,
         shrink_windows: bool = True,
         *,
+        softmax: bool = False,
         memory_limit: int = DEFAULT_MEMORY_LIMIT,
     ) -> None:
         self.vector_size = self.layer1_size = whole_number("vector_size", vector_size, least=1)
@@ -115,7 +117,8 @@ class Word2Vec(Trainable):
         self.max_vocab_size, self.max_final_vocab = max_vocab_size, max_final_vocab
         self.null_word, self.sorted_vocab = null_word, sorted_vocab
         self.sg, self.cbow_mean = int(sg), int(cbow_mean)
-        self.hs, self.negative, self.ns_exponent = int(hs), negative, ns_exponent
+        self.hs, self.softmax = int(hs), bool(softmax)
+        self.negative, self.ns_exponent = 0 if softmax else negative, ns_exponent
         self.workers = resolve_workers(workers)
         self.batch_words, self.memory_limit = batch_words, memory_limit
         self.seed, self.random = seed, np.random.RandomState(seed)
@@ -126,7 +129,7 @@ class Word2Vec(Trainable):
         super().__init__()
 
         if sentences is not None or corpus_file is not None:
-            corpus = choose_corpus(sentences, corpus_file)
+            corpus = self._corpus(sentences, corpus_file)
             if is_fixed(corpus) and not max_vocab_size:
                 corpus = self._encoded(corpus)
             self.build_vocab(corpus, trim_rule=trim_rule)
@@ -149,9 +152,9 @@ class Word2Vec(Trainable):
         self, context_words_list: Iterable[Any], topn: int = 10
     ) -> list[tuple[Any, float]] | None:
         """The likeliest centre words and their probabilities; None if no context word is known."""
-        if not self.negative or not hasattr(self, "syn1neg"):
+        if not (self.negative or self.softmax) or not hasattr(self, "syn1neg"):
             raise RuntimeError("predict_output_word needs a model trained with negative sampling")
-        rows = [self.wv.get_index(word) for word in context_words_list if word in self.wv]
+        rows = [row for word in context_words_list if (row := self.wv.get_index(word, -1)) >= 0]
         if not rows:
             return None
         self._follow_rows()
@@ -168,17 +171,19 @@ class Word2Vec(Trainable):
         queue_factor: int = 2,
         report_delay: float = 1,
     ) -> NDArray[np.float32]:
-        """The log-likelihood of each sentence, or of the first `total_sentences`. Needs `hs`.
+        """The log-likelihood of each sentence, or of the first `total_sentences`.
 
-        The other arguments tune gensim's job queue, and change no result.
+        It needs `hs` or `softmax`. The other arguments tune gensim's queue, and change no result.
         """
-        if not self.hs:
-            raise RuntimeError("score needs a model trained with hs=1")
+        if not (self.hs or self.softmax):
+            raise RuntimeError("score needs a model trained with hs=1 or softmax=True")
         corpus = choose_corpus(sentences, None)
         if total_sentences is not None:
             corpus = itertools.islice(corpus, whole_number("total_sentences", total_sentences, 0))
-        network = self._network(scoring=True)
-        feed = Feed(corpus, self.wv.key_to_index, self.workers, self.memory_limit)
+        network = self._network(read_only=True)
+        everything = keep_chances(network.counts, 0)
+        network = dataclasses.replace(network, keep=everything, shrink_windows=False, negative=0)
+        feed = self._feed(corpus)
         threads = thread_count(self.workers)
         losses = [sentence_losses(network, feed, batch, threads) for batch in feed.batches()]
         return -np.concatenate([[], *losses]).astype(np.float32)
@@ -209,8 +214,13 @@ class Word2Vec(Trainable):
         import gensim
 
         self._follow_rows()
-        model = gensim.models.Word2Vec(vector_size=self.vector_size)
-        names = (vars(model).keys() | {"syn1", "syn1neg", "effective_min_count"}) - {"wv"}
+        if self.softmax:
+            raise ValueError("gensim has no exact softmax; hand it model.wv.to_gensim()")
+        model = self._blank_gensim_model(gensim.models)
+        names = (vars(model).keys() | {"syn1", "syn1neg", "effective_min_count"}) - {"wv", "dv"}
         vars(model).update(copy.deepcopy({k: v for k, v in vars(self).items() if k in names}))
         model.wv, model.cum_table = self.wv.to_gensim(), self.cum_table
         return model
+
+    def _blank_gensim_model(self, models: Any) -> Any:
+        return models.Word2Vec(vector_size=self.vector_size)

@@ -95,7 +95,9 @@ class Converter:
             set_state(thing, self.convert(record.state))
             return thing
         saved = dict(record.state)
-        saved.pop("load", None)  # gensim's guard against calling it on an instance
+        for guard in "load", "load_fasttext_format":  # against calling them on an instance
+            saved.pop(guard, None)
+        saved.pop("callbacks", None)  # FastText keeps the user's, though it never calls them again
         arrays, ignored = saved.pop("__numpys", []), saved.pop("__ignoreds", [])
         saved.pop("__recursive_saveloads", None)
         if saved.pop("__scipys", None):

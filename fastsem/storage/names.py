@@ -58,7 +58,7 @@ class Resolver:
         )
 
 
-def _family(base: type) -> Iterator[type]:
+def _family(base: Any) -> Iterator[type]:
     yield base
     for child in base.__subclasses__():
         yield from _family(child)

@@ -41,7 +41,7 @@ class Packer:
         return node
 
     def _describe(self, value: Any, path: str, ignore: Collection[str]) -> dict[str, Any]:
-        kind = type(value)
+        kind: Any = type(value)
         if kind in COLLECTIONS.values():
             return {"type": kind.__name__, **self._items(list(value), path)}
         if kind in MAPPINGS.values():
@@ -54,7 +54,11 @@ class Packer:
         if kind in (np.ndarray, np.memmap):
             return self._array(value, path)
         if isinstance(value, np.generic):
-            return {"type": "scalar", "dtype": value.dtype.str, "value": self.pack(value.item(), path)}
+            return {
+                "type": "scalar",
+                "dtype": value.dtype.str,
+                "value": self.pack(value.item(), path),
+            }
         if isinstance(value, np.dtype) or (kind is type and issubclass(value, np.generic)):
             return {"type": "dtype", "dtype": np.dtype(value).str, "class": kind is type}
         if kind is np.random.RandomState:
@@ -65,18 +69,22 @@ class Packer:
             stored = {name: self._array(part, f"{path}.{name}") for name, part in parts.items()}
             return {"type": "sparse", "class": kind.__name__, "shape": rows.shape, **stored}
         if kind is functools.partial:
-            parts = value.func, value.args, value.keywords
-            return {"type": "partial", "parts": self.pack(parts, path)}
+            call = value.func, value.args, value.keywords
+            return {"type": "partial", "parts": self.pack(call, path)}
         if isinstance(value, _NAMED) and value.__name__ != "<lambda>":
             return {"type": "name", "name": qualified_name(value)}
         if kind.__new__ is object.__new__ and hasattr(value, "__dict__"):
             state = get_state(value)
             if ignore:
                 state = {name: None if name in ignore else state[name] for name in state}
-            return {"type": "object", "class": qualified_name(kind), "state": self.pack(state, path)}
+            return {
+                "type": "object",
+                "class": qualified_name(kind),
+                "state": self.pack(state, path),
+            }
         raise TypeError(
-            f"cannot save {path.lstrip('.')}, {value!r:.80}: use data, or a function or plain class "
-            "with a name, or leave the attribute out with ignore="
+            f"cannot save {path.lstrip('.')}, {value!r:.80}: use data, or a named function or "
+            "plain class, or leave the attribute out with ignore="
         )
 
     def _items(self, items: list[Any], path: str) -> dict[str, Any]:

@@ -104,6 +104,6 @@ class Unpacker:
 def random_state(state: Any) -> np.random.RandomState:
     random = np.random.RandomState(0)
     random.set_state(state)
-    if not 0 <= random.get_state()[2] <= 624:  # type: ignore[index, operator]
+    if not 0 <= random.get_state()[2] <= 624:  # type: ignore[index]
         raise ValueError("the random generator's position is outside its state")  # NumPy reads it
     return random

@@ -26,7 +26,7 @@ class Tally:
     tokens: int = 0
     trained: int = 0
     predictions: int = 0
-    decisions: int = 0
+    decisions: float = 0.0
     loss: float = 0.0
     has_context: bool = False
 
@@ -82,10 +82,14 @@ def train_epoch(
             continue
         if engine is None:
             tokens = tally.tokens if feed.text else tally.tokens / (end - epoch)
-            engine = network.engine(threads, tokens, tokens * schedule.epochs)
+            engine = network.trainer(threads, tokens, tokens * schedule.epochs)
         rates = schedule.rate(start), schedule.rate(end)
         seed = int(random.randint(2**63, dtype=np.int64))
-        with Job(partial(engine.train, *batch, feed.entries(network.keep), *rates, seed)) as job:
+        with Job(
+            partial(
+                engine.train, *batch, feed.entries(network.keep), feed.tags(batch), *rates, seed
+            )
+        ) as job:
             following = next(batches, None)
             trained, predictions, decisions, loss = job.result(
                 partial(_report, batch, start, end, show)
@@ -101,10 +105,12 @@ def train_epoch(
     return tally
 
 
-def sentence_losses(network: Network, feed: Feed, batch: Batch, threads: int) -> NDArray[np.float64]:
+def sentence_losses(
+    network: Network, feed: Feed, batch: Batch, threads: int
+) -> NDArray[np.float64]:
     if not len(batch.ids):
         return np.zeros(len(batch.ends))
-    engine = network.engine(threads, len(batch.ids))
+    engine = network.reader(min(threads, 1 + len(batch.ids) // 10_000))
     with Job(partial(engine.losses, *batch, feed.entries(network.keep))) as job:
         return job.result()
 

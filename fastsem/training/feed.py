@@ -12,6 +12,9 @@ from fastsem.corpora.batch import Batch, Sentences
 from fastsem.corpora.encoded import EncodedCorpus, encode
 from fastsem.corpora.sources import is_fixed, iterates_as, sentence_batches
 
+#: Where each sentence's tags start, and their rows.
+TagRows = tuple[NDArray[np.int64], NDArray[np.int32]]
+
 _STREAMED_TOKENS = 1 << 21
 
 
@@ -39,6 +42,10 @@ class Feed:
         if self.text is not None:
             return iter([self.text] if len(self.text.ends) else [])
         return sentence_batches(self._corpus, self._encoder, self._batch_tokens)
+
+    def tags(self, batch: Batch) -> TagRows | None:
+        """The tags of the batch that was read last, if its sentences have any."""
+        return None
 
     def entries(self, keep: NDArray[np.uint32]) -> NDArray[np.uint32]:
         """For each id met so far, its word and that word's chance of being kept."""

@@ -49,8 +49,9 @@ class Tree(NamedTuple):
 
 
 def build_tree(counts: NDArray[np.int64]) -> Tree:
-    """Huffman's tree, with its nodes numbered in order of creation, the root last."""
-    order = np.argsort(counts, kind="stable")
+    """Huffman's tree, with ties broken as Facebook's fastText does, so that its weights fit."""
+    counts = np.maximum(counts, 1)  # zeros would form a chain
+    order = np.argsort(-counts, kind="stable")[::-1]
     children = huffman_merges(counts[order]).ravel()
     is_leaf = children >= 0
     step_to_word = np.full(len(counts), -1)

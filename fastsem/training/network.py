@@ -1,5 +1,7 @@
 """The weights and settings of a model, checked and handed to the native engine."""
 
+import enum
+import functools
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,11 +15,35 @@ from fastsem.training.vocabulary import ALWAYS_KEEP
 
 Matrix = NDArray[np.float32]
 
-_WIDEST_WINDOW = 1 << 24
-_LONGEST_SPAN = 1 << 14
+WIDEST_WINDOW = 1 << 20
+LONGEST_SPAN = 1 << 14
 _WORDS_PER_THREAD = 100_000  # a shorter run takes milliseconds, and needs every step undiluted
 _COPIED_ROWS = 4096
 _COPIED_USES = 250  # in a whole run, times the square of the number of threads
+
+
+class Composition(enum.IntEnum):
+    """How the words around a position predict it. The numbers are those of worker.pxd."""
+
+    NONE = 0
+    EACH = 1
+    MEAN = 2
+    SUM = 3
+    CONCATENATE = 4
+
+
+class Subwords(NamedTuple):
+    """Word i's n-grams have the `rows[starts[i]:starts[i + 1]]` of `vectors`."""
+
+    vectors: Matrix
+    locks: Matrix
+    starts: NDArray[np.int64]
+    rows: NDArray[np.int32]
+
+
+class Documents(NamedTuple):
+    vectors: Matrix
+    locks: Matrix
 
 
 class Layer(NamedTuple):
@@ -28,19 +54,30 @@ class Layer(NamedTuple):
     slots: NDArray[np.uint16]
 
 
+class Layers(NamedTuple):
+    words: Layer
+    grams: Layer | None
+    targets: Layer | None
+    nodes: Layer | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Network:
     vectors: Matrix
-    locks: NDArray[np.float32]
+    locks: Matrix
     counts: NDArray[np.int64]
     keep: NDArray[np.uint32]
     window: int
     shrink_windows: bool
-    pooled: bool
-    average: bool
+    composition: Composition
     span_size: int
+    output_dim: int
+    subwords: Subwords | None = None
+    documents: Documents | None = None
+    padding: int = 0
     negative: int = 0
     noise: NDArray[np.float64] | None = None
+    softmax: bool = False
     target_vectors: Matrix | None = None
     tree: Tree | None = None
     node_vectors: Matrix | None = None
@@ -52,40 +89,44 @@ class Network:
                 raise ValueError(f"{name} must have {words} entries, not the shape {array.shape}")
         if self.tree and not self.tree.fits(words):
             raise ValueError(f"the Huffman tree is not one for these {words} words")
-        if self.locks.ndim != 1 or not len(self.locks) or not np.isfinite(self.locks).all():
-            raise ValueError("vectors_lockf must be a non-empty, one-dimensional array of numbers")
+        if self.subwords and len(self.subwords.starts) != words + 1:
+            raise ValueError(f"buckets_word must have {words} entries")
+        if self.composition != Composition.CONCATENATE and self.output_dim != self.vectors.shape[1]:
+            raise ValueError("layer1_size must equal vector_size")
 
-    def engine(self, threads: int, batch_tokens: float, total_tokens: float = 0) -> Engine:
-        """An engine for a run of about `total_tokens`; with none, one that only reads weights."""
-        span_size = min(self.span_size, _LONGEST_SPAN)
+    @functools.cached_property
+    def alias_table(self) -> NDArray[np.uint32] | None:
+        return None if self.noise is None else alias_table(self.noise)
+
+    def trainer(self, threads: int, batch_tokens: float, total_tokens: float) -> Engine:
+        """An engine for a run of about `total_tokens`."""
         uses = self.counts * (self.keep / ALWAYS_KEEP) * (total_tokens / max(self.counts.sum(), 1))
-        work = uses.sum() if total_tokens else batch_tokens
-        threads = max(1, int(min(threads, batch_tokens / span_size, work / _WORDS_PER_THREAD)))
-        targets = nodes = noise = None
-        if self.noise is not None and self.target_vectors is not None:
-            noise = alias_table(self.noise)
-            targets = _layer(self.target_vectors, uses + self.noise * uses.sum(), threads)
+        threads = int(min(threads, batch_tokens / self.span_size, uses.sum() / _WORDS_PER_THREAD))
+        # Under the softmax every step writes every row, so more threads would only collide.
+        threads = 1 if self.softmax else max(threads, 1)
+        return Engine(self, self._layers(uses, threads), threads, frozen=False)
+
+    def reader(self, threads: int, frozen: bool = False) -> Engine:
+        """An engine with no copies: for scoring or, if `frozen`, for inference."""
+        return Engine(self, self._layers(np.zeros(len(self.counts)), 1), threads, frozen)
+
+    def _layers(self, uses: NDArray[np.float64], threads: int) -> Layers:
+        grams = targets = nodes = None
+        if self.subwords:
+            visits = np.repeat(uses, np.diff(self.subwords.starts))
+            grams = _layer(self.subwords.vectors, np.bincount(self.subwords.rows, visits), threads)
+        if self.target_vectors is not None:
+            draws = 0 if self.noise is None else self.noise * uses.sum()
+            targets = _layer(self.target_vectors, uses + draws, threads)
         if self.tree and self.node_vectors is not None:
-            node_uses = self.tree.traffic(uses).reshape(-1, 2).sum(axis=1)
-            nodes = _layer(self.node_vectors, node_uses, threads)
-        return Engine(
-            words=_layer(self.vectors, uses, threads),
-            targets=targets,
-            nodes=nodes,
-            noise=noise,
-            paths=self.tree,
-            locks=self.locks,
-            negative=self.negative,
-            window=min(self.window, _WIDEST_WINDOW),
-            shrink_windows=self.shrink_windows,
-            pooled=self.pooled,
-            average=self.average,
-            span_size=span_size,
-            threads=threads,
-        )
+            nodes = _layer(
+                self.node_vectors, self.tree.traffic(uses).reshape(-1, 2).sum(1), threads
+            )
+        inputs = uses * (self.composition != Composition.NONE)
+        return Layers(_layer(self.vectors, inputs, threads), grams, targets, nodes)
 
 
-def _layer(weights: Matrix, uses: NDArray[np.float64], threads: int) -> Layer:
+def _layer(weights: Matrix, uses: NDArray[np.number], threads: int) -> Layer:
     """Copies slow a row's learning, the more so the more there are: copy only rows that are used
     so often that it does not matter."""
     busy = np.flatnonzero(uses >= _COPIED_USES * threads**2)
@@ -93,3 +134,10 @@ def _layer(weights: Matrix, uses: NDArray[np.float64], threads: int) -> Layer:
     slots = np.zeros(len(weights), np.uint16)
     slots[busy] = np.arange(1, len(busy) + 1)
     return Layer(weights, np.append(0, busy).astype(np.int32), slots)
+
+
+def as_locks(name: str, values: object) -> Matrix:
+    locks = np.array(values, np.float32, ndmin=1)
+    if locks.ndim != 1 or not len(locks) or not np.isfinite(locks).all():
+        raise ValueError(f"{name} must be a non-empty, one-dimensional array of numbers")
+    return locks

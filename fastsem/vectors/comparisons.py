@@ -71,7 +71,9 @@ class Comparisons(NeighbourQueries):
         if shares.shape != (len(items),):
             raise ValueError("keys and weights must have the same length")
         is_array = np.array([isinstance(item, np.ndarray) for item in items])
-        used = [i for i, item in enumerate(items) if is_array[i] or not ignore_missing or item in self]
+        used = [
+            i for i, item in enumerate(items) if is_array[i] or not ignore_missing or item in self
+        ]
         if not used:
             return np.zeros(self.vector_size, self.vectors.dtype)
         vectors = np.array([self._vector_of(items[i], norm=False) for i in used])
@@ -95,7 +97,9 @@ class Comparisons(NeighbourQueries):
             raise ValueError("cannot select a word from an empty list")
         vectors = unit(self[known]) if use_norm else self[known]
         scores = vectors @ unit(vectors.mean(axis=0))
-        return sorted(zip(scores, known, strict=True), key=lambda p: (p[0], str(p[1])), reverse=True)
+        return sorted(
+            zip(scores, known, strict=True), key=lambda p: (p[0], str(p[1])), reverse=True
+        )
 
     def doesnt_match(self, words: Iterable[Key]) -> Key:
         """The word farthest from the mean of them all."""

@@ -14,7 +14,12 @@ logger = logging.getLogger("fastsem.models.keyedvectors")
 
 Section = dict[str, Any]
 
-_MULTIPLIES = {"most_similar": False, "3cosadd": False, "most_similar_cosmul": True, "3cosmul": True}
+_MULTIPLIES = {
+    "most_similar": False,
+    "3cosadd": False,
+    "most_similar_cosmul": True,
+    "3cosmul": True,
+}
 _GUESSES = 8  # enough to pass over the question's own words, in several letter cases
 _LOW_COVERAGE = 0.5
 
@@ -81,7 +86,7 @@ class Evaluation(VectorTable):
         known = (found >= 0).all(axis=1)
         if known.sum() < 2:
             raise ValueError(
-                f"the vectors cover {known.sum()} of the {len(known)} pairs in {name_of(pairs)}, "
+                f"the vectors cover {known.sum()} of the {len(judged)} pairs in {name_of(pairs)}, "
                 "too few for a correlation"
             )
         ours, theirs = np.zeros(len(judged)), np.array([score for _, _, score in judged])
@@ -127,7 +132,9 @@ class Evaluation(VectorTable):
         right = {}
         for question, best in zip(questions, guesses.tolist(), strict=True):
             others = (spellings[row] for row in best if row >= 0)
-            right[question] = next((w for w in others if w not in question[:3]), None) == question[3]
+            right[question] = (
+                next((w for w in others if w not in question[:3]), None) == question[3]
+            )
         return right
 
 

@@ -80,7 +80,7 @@ class Exchange(VectorTable):
         encoding: str = "utf8",
         unicode_errors: str = "strict",
     ) -> None:
-        """Take a file's vectors for the keys already here. Training scales their steps by `lockf`."""
+        """Take a file's vectors for the keys already here. `lockf` scales their training steps."""
         found: dict[int, Vector] = {}
         with reading(fname) as file:
             head = read_head(file, encoding)

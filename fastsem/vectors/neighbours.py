@@ -107,7 +107,7 @@ class NeighbourQueries(VectorTable):
         topn: int | None = 10,
         restrict_vocab: int | None = None,
     ) -> Any:
-        """Like `most_similar`, but multiplying similarities: 3CosMul of Levy and Goldberg (2014)."""
+        """Like `most_similar`, but multiplying similarities: 3CosMul (Levy, Goldberg 2014)."""
         if topn is not None and topn < 1:
             return []
         terms = list(self._terms(positive, negative))
@@ -138,7 +138,9 @@ class NeighbourQueries(VectorTable):
         spare = max(len(query.own_rows) for query in queries)
         matrix, vectors = self._rows(rows), np.array([query.vector for query in queries])
         found, scores = search.nearest(matrix, vectors, topn + spare, metric == "euclidean")
-        found = np.where(found < 0, -1, found + rows.start if isinstance(rows, range) else rows[found])
+        found = np.where(
+            found < 0, -1, found + rows.start if isinstance(rows, range) else rows[found]
+        )
         return [self._named(found[i], scores[i], q.own_rows, topn) for i, q in enumerate(queries)]
 
     def _candidates(
@@ -159,14 +161,18 @@ class NeighbourQueries(VectorTable):
         return rows if as_given else np.unique(rows)
 
     def _rows(self, rows: range | search.Rows) -> Vector:
-        return self.vectors[rows.start : rows.stop] if isinstance(rows, range) else self.vectors[rows]
+        return (
+            self.vectors[rows.start : rows.stop] if isinstance(rows, range) else self.vectors[rows]
+        )
 
     def _query(self, positive: Any, negative: Any, metric: Metric) -> _Query:
         one_of("metric", metric, Metric)
         terms = list(self._terms(positive, negative))
         if not terms:
             raise ValueError("cannot compute similarity with no input")
-        total: Any = sum(weight * self._vector_of(item, metric == "cosine") for item, weight in terms)
+        total: Any = sum(
+            weight * self._vector_of(item, metric == "cosine") for item, weight in terms
+        )
         if not np.isfinite(total).all():
             raise ValueError("the query's vector is not finite")
         net = sum(weight for _, weight in terms)
@@ -174,7 +180,7 @@ class NeighbourQueries(VectorTable):
         return _Query(vector, self._own_rows(terms))
 
     def _terms(self, positive: Any, negative: Any) -> Iterator[tuple[Any, float]]:
-        """Keys and vectors with their weights. A pair's weight is its own, whichever list has it."""
+        """Keys and vectors with their weights. A pair keeps its own, in either list."""
         for items, sign in (positive, 1.0), (negative, -1.0):
             if items is None:
                 continue
@@ -187,7 +193,9 @@ class NeighbourQueries(VectorTable):
                 elif len(item) == 2 and isinstance(item[1], numbers.Real):
                     yield item[0], float(item[1])
                 else:
-                    raise TypeError(f"expected a key, an array or a weighted pair, not {item!r:.80}")
+                    raise TypeError(
+                        f"expected a key, an array or a weighted pair, not {item!r:.80}"
+                    )
 
     def _is_item(self, item: Any) -> bool:
         if isinstance(item, np.ndarray):

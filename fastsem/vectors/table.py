@@ -42,7 +42,19 @@ def lengths(vectors: Vector) -> Vector:
 def unit(vectors: Vector) -> Vector:
     """A vector or rows scaled to length 1. Zeros stay zeros."""
     length = lengths(vectors)[..., None]
-    return vectors / (length + (length == 0))
+    scaled: Vector = vectors / (length + (length == 0))
+    return scaled
+
+
+def first_vectors(count: int, known: Vector, seed: int | None) -> Vector:
+    """`count` rows: the known ones, then those that gensim would draw for this seed."""
+    vectors = np.random.default_rng(seed).random((count, known.shape[1]), np.float32)
+    vectors *= 2
+    vectors -= 1
+    vectors /= known.shape[1]
+    vectors = vectors.astype(known.dtype, copy=False)
+    vectors[: len(known)] = known[:count]
+    return vectors
 
 
 class VectorTable(SaveLoad):
@@ -59,7 +71,7 @@ class VectorTable(SaveLoad):
         dtype: DTypeLike = np.float32,
         mapfile_path: str | None = None,
     ) -> None:
-        """`count` rows are set aside for `add_vector`. As in gensim, `mapfile_path` is only kept."""
+        """`count` rows are set aside for `add_vector`. As in gensim, `mapfile_path` is idle."""
         self.vector_size = whole_number("vector_size", vector_size, least=0)
         self.index_to_key: list[Key] = [None] * count
         self.key_to_index = {}
@@ -161,7 +173,7 @@ class VectorTable(SaveLoad):
         return unit(self.vectors)
 
     def fill_norms(self, force: bool = False) -> None:
-        """Set `norms` to the vectors' lengths; always afresh, since any may have been written to."""
+        """Set `norms` to the vectors' lengths; always afresh, as any may have changed."""
         self.norms = lengths(self.vectors)
 
     def unit_normalize_all(self) -> None:
@@ -188,8 +200,7 @@ class VectorTable(SaveLoad):
             if not (kind is int and values.dtype.kind in "iu"):
                 dtype = np.promote_types(values.dtype, dtype)
                 values = values if values.dtype.kind == dtype.kind else values.astype(dtype)
-            if len(values) < len(self) or not values.flags.writeable:
-                values = grown(values, max(len(self), len(values)))
+            values = self._writable(values)
             self.expandos[name] = values if len(values) == len(self) else values[: len(self)]
 
     def add_vector(self, key: Key, vector: ArrayLike) -> int:
@@ -242,33 +253,37 @@ class VectorTable(SaveLoad):
 
     def resize_vectors(self, seed: int | None = 0) -> None:
         """Give random vectors to the keys that have none: those that gensim would give them."""
-        vectors = np.random.default_rng(seed).random((len(self), self.vector_size), np.float32)
-        vectors *= 2
-        vectors -= 1
-        vectors /= self.vector_size
-        known = min(len(self.vectors), len(self))
-        vectors = vectors.astype(self.vectors.dtype, copy=False)
-        vectors[:known] = self.vectors[:known]
         self._extend_locks()
-        self.vectors = vectors
+        self.vectors = first_vectors(len(self), self.vectors, seed)
         self._fit_rows()
 
     def _fit_rows(self) -> None:
         """Make every array writable, with a row for each key."""
         self._extend_locks()
-        if len(self.vectors) < len(self) or not self.vectors.flags.writeable:
-            self.vectors = grown(self.vectors, len(self))
+        self.vectors, self.norms = self._writable(self.vectors), None
         self.allocate_vecattrs()
-        self.norms = None
+
+    def _writable(self, array: NDArray[Any]) -> NDArray[Any]:
+        fits = len(array) >= len(self) and array.flags.writeable
+        return array if fits else grown(array, max(len(self), len(array)))
 
     def _has_lock_per_row(self) -> bool:
         return len(getattr(self, "vectors_lockf", ())) == len(self.vectors) > 1
 
     def _extend_locks(self) -> None:
-        # Locks repeat along the rows, so new keys would inherit the first keys' locks.
-        if self._has_lock_per_row() and len(self.vectors) < len(self):
-            self.vectors_lockf = grown(np.asarray(self.vectors_lockf), len(self))
-            self.vectors_lockf[len(self.vectors) :] = 1
+        if hasattr(self, "vectors_lockf"):
+            self.vectors_lockf = self._longer_locks(self.vectors_lockf, self.vectors)
+
+    def _longer_locks(self, locks: Any, rows: NDArray[Any]) -> Any:
+        """Locks repeat along the rows, so new keys would otherwise inherit the first keys'."""
+        if 1 < len(locks) == len(rows) < len(self):
+            locks = grown(np.asarray(locks), len(self))
+            locks[len(rows) :] = 1
+        return locks
+
+    def _take_keys(self, other: "VectorTable") -> None:
+        self.index_to_key, self.key_to_index = list(other.index_to_key), dict(other.key_to_index)
+        self.expandos = {name: values.copy() for name, values in other.expandos.items()}
 
     def remove_keys(self, keys: Iterable[Key]) -> None:
         """Remove keys, with their vectors and attributes. The rest keep their order."""

@@ -1,0 +1,76 @@
+"""FastText's inputs. A short span's distinct words are each composed once, trained as if they were
+ordinary rows, and then hand what they have learned back to their parts."""
+
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy
+
+from fastsem._native.kernels cimport fs_prefetch
+from fastsem._native.replica cimport locate, use
+from fastsem._native.worker cimport EACH, Composites, Pool, Worker, lock_of
+
+
+cdef inline Py_ssize_t part_count(Worker* self, int32_t word) noexcept nogil:
+    return 1 + self.plan.gram_starts[word + 1] - self.plan.gram_starts[word]
+
+
+cdef inline Pool* find_parts(Worker* self, int32_t word, bint counted) noexcept nogil:
+    cdef Pool* parts = &self.composites.parts
+    cdef const int32_t* grams = self.plan.gram_rows + self.plan.gram_starts[word]
+    cdef Py_ssize_t i
+    parts.count = part_count(self, word)
+    parts.rows[0] = use(&self.words, word) if counted else locate(&self.words, word)
+    parts.gains[0] = lock_of(self.plan.word_locks, word)
+    for i in range(parts.count - 1):
+        parts.rows[i + 1] = use(&self.grams, grams[i]) if counted else locate(&self.grams, grams[i])
+        parts.gains[i + 1] = lock_of(self.plan.gram_locks, grams[i])
+    return parts
+
+
+cdef inline void prefetch_parts(Worker* self, int32_t word) noexcept nogil:
+    cdef int64_t at
+    fs_prefetch(locate(&self.words, word), self.plan.dim, True)
+    for at in range(self.plan.gram_starts[word], self.plan.gram_starts[word + 1]):
+        fs_prefetch(locate(&self.grams, self.plan.gram_rows[at]), self.plan.dim, True)
+
+
+cdef inline void compose_words(Worker* self) noexcept nogil:
+    """A word that predicts by itself is its parts' mean. In a pool, it is their sum, and so both
+    counts and moves as that many rows."""
+    cdef Composites* made = &self.composites
+    cdef bint alone = self.plan.composition == EACH
+    cdef Py_ssize_t at
+    cdef int32_t word
+    cdef Pool* parts
+    for at in range(self.span.size):
+        word = self.span.words[at]
+        if not made.numbers[word]:
+            made.words[made.count] = word
+            made.count += 1
+            made.numbers[word] = made.count
+        self.rows[at] = made.vectors + (made.numbers[word] - 1) * made.stride
+        self.gains[at] = 1 if alone else part_count(self, word)
+    for at in range(made.count):
+        prefetch_parts(self, made.words[min(at + 1, made.count - 1)])
+        parts = find_parts(self, made.words[at], True)
+        self.plan.kernels.pool(made.vectors + at * made.stride, parts.rows, parts.count,
+                               <float>1 / parts.count if alone else 1, self.plan.dim)
+    memcpy(made.bases, made.vectors, made.count * made.stride * sizeof(float))
+
+
+cdef inline void hand_back(Worker* self) noexcept nogil:
+    """Each part takes the whole of its word's step."""
+    cdef Composites* made = &self.composites
+    cdef bint alone = self.plan.composition == EACH
+    cdef float minus_one = -1
+    cdef float* step
+    cdef Py_ssize_t at
+    cdef Pool* parts
+    for at in range(made.count - 1, -1, -1):  # the last composed are the likeliest in the cache
+        made.numbers[made.words[at]] = 0
+        if self.rate:
+            step, parts = made.vectors + at * made.stride, find_parts(self, made.words[at], False)
+            self.plan.kernels.spread(made.bases + at * made.stride, &step, &minus_one, 1, 1,
+                                     self.plan.dim)
+            self.plan.kernels.spread(step, parts.rows, parts.gains, parts.count,
+                                     1 if alone else <float>1 / parts.count, self.plan.dim)
+    made.count = 0

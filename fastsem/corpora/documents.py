@@ -1,0 +1,73 @@
+"""Corpora whose sentences are documents with tags."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from fastsem.corpora.encoded import EncodedCorpus
+from fastsem.corpora.readers import TextFiles
+from fastsem.formats.files import Source
+
+
+class TaggedDocument(NamedTuple):
+    """A list of tokens, and the tags whose vectors it trains: strings, or row numbers."""
+
+    words: Any
+    tags: Any
+
+    def __str__(self) -> str:
+        return f"{type(self).__name__}<{self.words}, {self.tags}>"
+
+
+class DocumentLines(TextFiles):
+    """Every line counts, even an empty one, so that a document's number is its line's."""
+
+    keep_empty = True
+
+
+class TaggedLineDocument:
+    """The lines of a file as documents, each tagged with its number from 0."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    def __iter__(self) -> Iterator[TaggedDocument]:
+        for number, words in enumerate(DocumentLines([self.source])):
+            yield TaggedDocument(words, [number])
+
+
+class Words:
+    """The words of some documents. Their tags collect in `tags`, for the reader to take."""
+
+    def __init__(self, documents: Iterable[Any]) -> None:
+        self._documents = documents
+        self.tags: list[list[Any]] = []
+
+    def __iter__(self) -> Iterator[Any]:
+        self.tags = []
+        for document in self._documents:
+            if not hasattr(document, "words") or isinstance(getattr(document, "tags", ""), str):
+                raise TypeError(
+                    f"expected a TaggedDocument(words, [tag, ...]), not {document!r:.80}"
+                )
+            self.tags.append(list(document.tags))
+            yield document.words
+
+
+class EncodedDocuments:
+    """`words` and `tags`, a sentence of each for every document. No `tags` means line numbers."""
+
+    def __init__(self, documents: Any, **options: Any) -> None:
+        self.tags: EncodedCorpus | None = None
+        if isinstance(documents, DocumentLines):
+            self.words = EncodedCorpus(documents, **options)
+        else:
+            words = Words(documents)
+            self.words = EncodedCorpus(words, **options)
+            self.tags = EncodedCorpus(words.tags, **options)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator[TaggedDocument]:
+        tags = ([number] for number in range(len(self))) if self.tags is None else self.tags
+        return map(TaggedDocument, self.words, tags)

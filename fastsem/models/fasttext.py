@@ -1,0 +1,224 @@
+"""FastText: Word2Vec whose words are made of character n-grams (Bojanowski et al. 2017)."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from fastsem.config import DEFAULT_MEMORY_LIMIT
+from fastsem.corpora.batch import Sentences
+from fastsem.corpora.readers import MAX_WORDS_IN_BATCH
+from fastsem.corpora.sources import CorpusFile
+from fastsem.formats import facebook
+from fastsem.formats.files import Source, reading, writing
+from fastsem.formats.kinds import read_head
+from fastsem.models._fasttext_vectors import FastTextKeyedVectors
+from fastsem.models.callbacks import CallbackAny2Vec
+from fastsem.models.word2vec import Word2Vec
+from fastsem.training.huffman import build_tree
+from fastsem.training.network import Subwords, as_locks
+from fastsem.training.vocabulary import TrimRule, keep_chances
+from fastsem.vectors.ngrams import (
+    compute_ngrams,
+    compute_ngrams_bytes,
+    ft_hash_bytes,
+    ft_ngram_hashes,
+)
+
+__all__ = [
+    "FastText",
+    "FastTextKeyedVectors",
+    "compute_ngrams",
+    "compute_ngrams_bytes",
+    "ft_hash_bytes",
+    "ft_ngram_hashes",
+    "load_facebook_model",
+    "load_facebook_vectors",
+    "save_facebook_model",
+]
+
+_EXPORTED_BUCKETS = 1 << 16  # at once
+
+
+class FastText(Word2Vec):
+    """Learns vectors for words and their pieces, so `wv` has one for any word.
+
+    The arguments are Word2Vec's, in gensim's order for this class, and:
+
+    Args:
+        min_n: The shortest n-grams, in characters. A word is first put between "<" and ">".
+        max_n: The longest. Below `min_n`, there are none.
+        bucket: How many vectors the n-grams are hashed into. Only those in use take memory.
+        word_ngrams: Must be 1.
+    """
+
+    wv: FastTextKeyedVectors
+    _gensim_names = ("gensim.models.fasttext.FastText",)
+
+    def __init__(
+        self,
+        sentences: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        sg: int = 0,
+        hs: int = 0,
+        vector_size: int = 100,
+        alpha: float = 0.025,
+        window: int = 5,
+        min_count: int = 5,
+        max_vocab_size: int | None = None,
+        word_ngrams: int = 1,
+        sample: float = 1e-3,
+        seed: int | None = 1,
+        workers: int | None = None,
+        min_alpha: float = 0.0001,
+        negative: int = 5,
+        ns_exponent: float = 0.75,
+        cbow_mean: int = 1,
+        hashfxn: Callable[[Any], int] = hash,
+        epochs: int = 5,
+        null_word: int = 0,
+        min_n: int = 3,
+        max_n: int = 6,
+        sorted_vocab: int = 1,
+        bucket: int = 2000000,
+        trim_rule: TrimRule | None = None,
+        batch_words: int = MAX_WORDS_IN_BATCH,
+        callbacks: Iterable[CallbackAny2Vec] = (),
+        max_final_vocab: int | None = None,
+        shrink_windows: bool = True,
+        *,
+        compute_loss: bool = False,
+        softmax: bool = False,
+        memory_limit: int = DEFAULT_MEMORY_LIMIT,
+    ) -> None:
+        own = {"self", "__class__", "word_ngrams", "min_n", "max_n", "bucket", "own"}
+        shared = {name: value for name, value in locals().items() if name not in own}
+        if word_ngrams != 1:
+            raise NotImplementedError("word_ngrams belongs to supervised fastText; it must be 1")
+        self.word_ngrams = word_ngrams
+        self.wv = FastTextKeyedVectors(vector_size, min_n, max_n, bucket if max_n >= min_n else 0)
+        super().__init__(**shared)
+
+    def train(self, *args: Any, **kwargs: Any) -> tuple[int, int]:
+        """As in Word2Vec."""
+        counts = super().train(*args, **kwargs)
+        self.wv.adjust_vectors()
+        return counts
+
+    def estimate_memory(
+        self, vocab_size: int | None = None, report: dict[str, int] | None = None
+    ) -> dict[str, int]:
+        report = {} if report is None else report
+        stored = len(self.wv.ngram_rows) or min(self.wv.bucket, 20 * (vocab_size or len(self.wv)))
+        report["vectors_vocab"] = (vocab_size or len(self.wv)) * self.vector_size * 4
+        report["vectors_ngrams"] = stored * self.vector_size * 4
+        return super().estimate_memory(vocab_size, report)
+
+    def _clear_inputs(self) -> None:
+        self.wv.vectors_vocab = np.empty((0, self.vector_size), np.float32)
+        self.wv._clear_ngrams(int(np.random.default_rng(self.seed).integers(2**63)))
+
+    def _inputs(self, read_only: bool) -> dict[str, Any]:
+        wv, hashes = self.wv, self.wv._hashes()
+        rows = wv._reserve(hashes.buckets)
+        stored = wv.bucket if wv.ngram_buckets is None else len(wv.ngram_buckets)
+        locks = as_locks("vectors_ngrams_lockf", wv.vectors_ngrams_lockf)
+        if wv.ngram_buckets is not None and len(locks) > 1:
+            locks = locks[wv.ngram_buckets % len(locks)]
+        grams = self._weights(wv, "ngram_rows", (stored, self.vector_size), read_only)
+        if not read_only:
+            wv._invalidate()
+        return {
+            "vectors": self._weights(wv, "vectors_vocab", (len(wv), self.vector_size), read_only),
+            "locks": as_locks("vectors_vocab_lockf", wv.vectors_vocab_lockf),
+            "subwords": Subwords(grams, locks, hashes.starts, rows) if len(rows) else None,
+        }
+
+    def _blank_gensim_model(self, models: Any) -> Any:
+        return models.FastText(vector_size=self.vector_size)
+
+
+def load_facebook_vectors(path: Source, encoding: str = "utf-8") -> FastTextKeyedVectors:
+    """The vectors of a .bin that Facebook's fastText wrote. A plain local file is mapped."""
+    return load_facebook_model(path, encoding).wv
+
+
+def load_facebook_model(path: Source, encoding: str = "utf-8") -> FastText:
+    """The same, as a model that can be trained further."""
+    with reading(path) as file:
+        return from_facebook(facebook.read(file, read_head(file), path, encoding))
+
+
+def from_facebook(saved: facebook.Model) -> FastText:
+    header, known = saved.header, len(saved.words)
+    unsupervised = header.model != facebook.SUPERVISED
+    hs = unsupervised and header.loss == facebook.HIERARCHICAL
+    model = FastText(
+        sg=header.model == facebook.SKIP_GRAM,
+        hs=hs,
+        negative=0 if hs else max(header.negative, 1),
+        softmax=unsupervised and header.loss == facebook.SOFTMAX,
+        vector_size=header.dim,
+        window=max(header.window, 1),
+        epochs=max(header.epochs, 1),
+        min_count=header.min_count,
+        sample=header.sample,
+        min_n=header.min_n,
+        max_n=header.max_n,
+        bucket=header.bucket if header.max_n else 0,
+        workers=-1,
+    )
+    wv = model.wv
+    wv.index_to_key, wv.vectors_vocab = saved.words, saved.inputs[:known]
+    wv.vectors_ngrams = saved.inputs[known : known + wv.bucket]
+    del wv.key_to_index
+    wv._invalidate()
+    wv.expandos.update(count=saved.counts, sample_int=keep_chances(saved.counts, model.sample))
+    if hs:
+        wv.expandos.update(build_tree(saved.counts).attributes())
+    outputs = saved.outputs if unsupervised else np.zeros((known, header.dim), np.float32)
+    setattr(model, "syn1" if hs else "syn1neg", outputs)
+    model.corpus_total_words = saved.tokens
+    return model
+
+
+def save_facebook_model(
+    model: FastText,
+    path: Source,
+    encoding: str = "utf-8",
+    lr_update_rate: int = 100,
+    word_ngrams: int = 1,
+) -> None:
+    """Write a .bin that Facebook's fastText reads. It holds every bucket, used or not."""
+    wv = model.wv
+    model._follow_rows()
+    loss = facebook.HIERARCHICAL if model.hs else facebook.NEGATIVE
+    header = facebook.Header(
+        dim=wv.vector_size,
+        window=model.window,
+        epochs=model.epochs,
+        min_count=model.min_count,
+        negative=model.negative,
+        word_ngrams=word_ngrams,
+        loss=facebook.SOFTMAX if model.softmax else loss,
+        model=facebook.SKIP_GRAM if model.sg else facebook.CBOW,
+        bucket=wv.bucket,
+        min_n=wv.min_n,
+        max_n=wv.max_n if wv.bucket else 0,  # Facebook's would divide by the 0 buckets
+        lr_update_rate=lr_update_rate,
+        sample=model.sample,
+    )
+    dictionary = facebook.format_dictionary(
+        wv.index_to_key, model._counts(), model.corpus_total_words, encoding
+    )
+    buckets = (
+        wv._bucket_vectors(np.arange(start, min(start + _EXPORTED_BUCKETS, wv.bucket)))
+        for start in range(0, wv.bucket, _EXPORTED_BUCKETS)
+    )
+    with writing(path) as file:
+        facebook.write_start(file, header, dictionary)
+        facebook.write_matrix(
+            file, (len(wv) + wv.bucket, wv.vector_size), [wv.vectors_vocab], buckets
+        )
+        outputs = model.syn1 if model.hs else model.syn1neg
+        facebook.write_matrix(file, outputs.shape, [outputs])
