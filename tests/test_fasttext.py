@@ -211,11 +211,12 @@ def test_vectors_equal_facebooks_own_even_when_supervised(name):
 @pytest.mark.parametrize("loss", [{}, {"hs": 1, "negative": 0}, {"softmax": True}])
 def test_export_and_import(sentences, tmp_path, loss):
     model, path = FastText(sentences[:400], **SMALL | loss), tmp_path / "model.bin.gz"
+    (tmp_path / "plain").write_bytes(exported(model))
     fasttext.save_facebook_model(model, path)
     twin = fasttext.load_facebook_model(path)
     assert_array_equal(twin.wv[PROBES], model.wv[PROBES])
     assert exported(twin) == gzip.decompress(path.read_bytes())
-    assert_allclose(reference.load_facebook_vectors(str(path))[PROBES], model.wv[PROBES], atol=1e-6)
+    assert_allclose(reference.load_facebook_vectors(str(tmp_path / "plain"))[PROBES], model.wv[PROBES], atol=1e-6)
     if loss:
         assert_array_equal(twin.score(sentences[:5]), model.score(sentences[:5]))
 

@@ -9,7 +9,7 @@ from libcpp.atomic cimport atomic
 
 from fastsem._native.hashing cimport below, random_at
 from fastsem._native.inputs cimport add_context, compose, find_rows, learn, start_pool
-from fastsem._native.kernels cimport FS_GROUP, FS_INPUTS, fs_prefetch
+from fastsem._native.kernels cimport FS_GROUP, FS_INPUTS, FS_PREFETCH_READ, fs_prefetch
 from fastsem._native.noise cimport serve
 from fastsem._native.outputs cimport Inputs, contrast_group, flush, predict
 from fastsem._native.replica cimport locate
@@ -31,7 +31,11 @@ cdef inline void look_ahead(Worker* self, Py_ssize_t centre) noexcept nogil:
                     not self.plan.frozen)
     if self.noise.count:
         fs_prefetch(self.target_rows[ahead], self.plan.output_dim, not self.plan.frozen)
-    if self.plan.path_starts:
+    if self.plan.path_starts:  # each of these finds what the one before asked for a round ago
+        FS_PREFETCH_READ(&self.plan.path_starts[self.span.words[min(ahead + 2, last)]])
+        at = self.plan.path_starts[self.span.words[min(ahead + 1, last)]]
+        FS_PREFETCH_READ(&self.plan.path_steps[at])
+        FS_PREFETCH_READ(&self.plan.path_steps[at + 16])
         for at in range(self.plan.path_starts[word] + WARM_NODES, self.plan.path_starts[word + 1]):
             fs_prefetch(locate(&self.nodes, self.plan.path_steps[at] >> 1), self.plan.output_dim,
                         not self.plan.frozen)
@@ -54,19 +58,17 @@ cdef inline void predict_from_each(Worker* self, const Pool* pool) noexcept nogi
 
 cdef inline void predict_from_pools(Worker* self, int count) noexcept nogil:
     cdef bint grouped = self.noise.count and not self.plan.frozen
-    cdef float* targets[5]
     cdef int k, _
     for k in range(count):
         compose(self, &self.pools[k], self.hidden[k])
         predict(self, Inputs(&self.hidden[k], &self.gradients[k], 1), self.pools[k].centre,
                 not grouped)
-        targets[k] = self.target_rows[self.pools[k].centre]
     if self.block_count:
         flush(self, 1)
     if grouped:
         for _ in range(FS_GROUP):
             serve(&self.noise, &self.targets)
-        contrast_group(self, targets, count)
+        contrast_group(self, count)
     for k in range(count if self.rate else 0):
         learn(self, &self.pools[k], self.gradients[k])
 

@@ -47,7 +47,7 @@ cdef inline void descend(Worker* self, Inputs inputs, int32_t word) noexcept nog
                 step = self.plan.path_steps[at + j]
                 block.outputs[j], block.signs[j] = use(&self.nodes, step >> 1), 1 - 2 * (step & 1)
             else:
-                block.outputs[j], block.signs[j] = self.idle_row, 0
+                block.outputs[j], block.signs[j] = self.idle_rows[j], 0
         at += FS_OUTPUTS
 
 
@@ -65,29 +65,31 @@ cdef inline void contrast(Worker* self, Inputs inputs, float* target) noexcept n
                 block.outputs[j] = negative(&self.noise, first + j)
                 block.signs[j] = -<int>(block.outputs[j] != target)
             else:
-                block.outputs[j], block.signs[j] = self.idle_row, 0
+                block.outputs[j], block.signs[j] = self.idle_rows[j], 0
         first += FS_OUTPUTS
 
 
-cdef inline void contrast_group(Worker* self, float** targets, int count) noexcept nogil:
-    """The same, for the first `count` pooled inputs, each with a target of its own."""
+cdef inline void contrast_group(Worker* self, int count) noexcept nogil:
+    """The same, for the first `count` pools, each with a target of its own."""
+    cdef float* targets[5]
     cdef fs_group* group = &self.group
     cdef int first = 0, i, j
+    cdef bint used
     cdef float* row
+    for i in range(FS_GROUP):
+        targets[i] = self.target_rows[self.pools[min(i, count - 1)].centre]
     group.block.inputs, group.block.gradients = self.hidden, self.gradients
     self.decisions += count * (self.noise.count + 1)
     while first < self.noise.count:
         for i in range(FS_GROUP):
-            group.own[i] = targets[i] if first == 0 and i < count else self.idle_row
+            group.own[i] = targets[i] if first == 0 and i < count else self.idle_rows[0]
             group.signs[i][0] = first == 0 and i < count
         for j in range(1, FS_OUTPUTS):
-            row = negative(&self.noise, first) if first < self.noise.count else self.idle_row
+            used = first < self.noise.count
+            row = negative(&self.noise, first) if used else self.idle_rows[j]
             group.block.outputs[j] = row
             for i in range(FS_GROUP):
-                if i < count and row != targets[i] and row != self.idle_row:
-                    group.signs[i][j] = -1
-                else:
-                    group.signs[i][j] = 0
+                group.signs[i][j] = -<int>(used & (i < count) & (row != targets[i]))
             first += 1
         self.plan.kernels.update_group(group, self.plan.output_dim, self.rate, &self.loss)
 

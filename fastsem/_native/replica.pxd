@@ -13,7 +13,8 @@ from fastsem._native.kernels cimport fs_kernels, fs_prefetch
 cdef struct Replica:
     float* shared
     Py_ssize_t dim
-    const uint16_t* slots  # by row; 0 where the row has no copy
+    const uint16_t* slots  # by row; 0 where the row has no copy. NULL if the copied rows are
+    int32_t first_row      # consecutive from this one, which spares a cache miss
     const int32_t* rows    # by slot
     int slot_count         # slot 0 included
     float* copies          # by slot, `stride` floats apart
@@ -28,8 +29,13 @@ cdef enum:
     ADDED_USES = 32  # the most uses whose steps are added in full
 
 
+cdef inline size_t slot_of(const Replica* self, int32_t row) noexcept nogil:
+    cdef size_t slot = row - self.first_row + 1
+    return self.slots[row] if self.slots else slot & -<size_t>(slot < <size_t>self.slot_count)
+
+
 cdef inline float* locate(const Replica* self, int32_t row) noexcept nogil:
-    cdef size_t slot = self.slots[row]
+    cdef size_t slot = slot_of(self, row)
     cdef size_t copy = <size_t>(self.copies + slot * self.stride)
     cdef size_t original = <size_t>(self.shared + row * self.dim)
     # Arithmetic, not a branch: the outcome is as good as random.
@@ -37,7 +43,7 @@ cdef inline float* locate(const Replica* self, int32_t row) noexcept nogil:
 
 
 cdef inline float* use(Replica* self, int32_t row) noexcept nogil:
-    self.uses[self.slots[row]] += 1
+    self.uses[slot_of(self, row)] += 1
     return locate(self, row)
 
 
@@ -49,7 +55,7 @@ cdef inline void use_all(Replica* self, const int32_t* rows, Py_ssize_t count,
         out[at] = locate(&local, rows[at])
     # A pass of its own: these stores would hold up the loads above, which miss the cache.
     for at in range(count if local.slot_count > 1 else 0):
-        local.uses[local.slots[rows[at]]] += 1
+        local.uses[slot_of(&local, rows[at])] += 1
 
 
 cdef inline void merge(Replica* self, const fs_kernels* kernels, uint32_t least_uses, int threads,

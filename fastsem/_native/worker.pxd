@@ -80,7 +80,7 @@ cdef struct Worker:
     Pool pools[5]         # FS_GROUP
     float* hidden[5]      # what each of them is composed into
     float* gradients[10]  # FS_INPUTS steps on their way to input rows; zeros in between
-    float* idle_row       # fills unused outputs
+    float* idle_rows[6]   # fill unused outputs; one each, or their stores would queue up
     float* scores         # two for each word, for the softmax
     fs_group group
     fs_block blocks[8]    # FS_BLOCKS, waiting for `flush`

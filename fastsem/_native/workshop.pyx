@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from fastsem._native.kernels cimport FS_GROUP, FS_INPUTS, active_kernels, reset_loss
+from fastsem._native.kernels cimport FS_GROUP, FS_INPUTS, FS_OUTPUTS, active_kernels, reset_loss
 from fastsem._native.noise cimport Alias, ring_size
 from fastsem._native.span cimport Sentence
 from fastsem._native.worker cimport Composition
@@ -65,7 +65,8 @@ cdef class Workshop:
         worker.rows = <float**>self.allocate(most * sizeof(float*))
         worker.target_rows = <float**>self.allocate(most * sizeof(float*))
         worker.gains = <float*>self.allocate(most * sizeof(float))
-        worker.idle_row = <float*>self.allocate(row)
+        for i in range(FS_OUTPUTS):
+            worker.idle_rows[i] = <float*>self.allocate(row)
         for i in range(FS_GROUP):
             worker.hidden[i] = <float*>self.allocate(row)
         for i in range(FS_INPUTS):
@@ -112,7 +113,10 @@ cdef class Workshop:
         cdef size_t count = len(layer.rows)
         replica.shared = <float*>self.hold(layer.weights, np.float32)
         replica.dim = layer.weights.shape[1]
-        replica.slots = <uint16_t*>self.hold(layer.slots, np.uint16)
+        replica.slots = NULL
+        replica.first_row = layer.rows[int(count > 1)]
+        if layer.slots is not None:
+            replica.slots = <uint16_t*>self.hold(layer.slots, np.uint16)
         replica.rows, replica.slot_count = <int32_t*>self.hold(layer.rows, np.int32), count
         replica.stride = whole_lines(replica.dim)
         replica.copies = <float*>self.allocate(count * replica.stride * sizeof(float))

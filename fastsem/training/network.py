@@ -51,7 +51,7 @@ class Layer(NamedTuple):
 
     weights: Matrix
     rows: NDArray[np.int32]
-    slots: NDArray[np.uint16]
+    slots: NDArray[np.uint16] | None  # by row; None if the rows are consecutive
 
 
 class Layers(NamedTuple):
@@ -131,9 +131,11 @@ def _layer(weights: Matrix, uses: NDArray[np.number], threads: int) -> Layer:
     so often that it does not matter."""
     busy = np.flatnonzero(uses >= _COPIED_USES * threads**2)
     busy = busy[np.argsort(-uses[busy], kind="stable")[: _COPIED_ROWS if threads > 1 else 0]]
+    if len(busy) and np.ptp(busy) < 1.25 * len(busy):  # as in a sorted vocabulary
+        return Layer(weights, np.append(0, np.arange(busy.min(), busy.max() + 1)).astype("i4"), None)
     slots = np.zeros(len(weights), np.uint16)
     slots[busy] = np.arange(1, len(busy) + 1)
-    return Layer(weights, np.append(0, busy).astype(np.int32), slots)
+    return Layer(weights, np.append(0, busy).astype(np.int32), slots if len(busy) else None)
 
 
 def as_locks(name: str, values: object) -> Matrix:
