@@ -77,6 +77,25 @@ FS_INLINE void update_step(float *const *inputs, float *const *gradients, int in
     if (j >= grouped) store(outputs[j] + at, add(load(outputs[j] + at, n), dy[j]), n);
 }
 
+/* With one input there is nothing to accumulate, so each output is loaded once. */
+FS_INLINE void single_step(const float *input, float *gradient, float *const *outputs,
+                           const float *errors, int frozen, ptrdiff_t at, int n) {
+    vec x = load(input + at, n), moved = load(gradient + at, n);
+    EACH(j, FS_OUTPUTS) {
+        vec y = load(outputs[j] + at, n);
+        moved = mul_add(splat(errors[j]), y, moved);
+        if (!frozen) store(outputs[j] + at, mul_add(splat(errors[j]), x, y), n);
+    }
+    store(gradient + at, moved, n);
+}
+
+FS_INLINE void take_single_steps(const float *errors, const fs_block *block, int frozen,
+                                 ptrdiff_t dim) {
+    float *input = block->inputs[0], *gradient = block->gradients[0], *y[FS_OUTPUTS];
+    EACH(j, FS_OUTPUTS) y[j] = block->outputs[j];
+    ALONG(dim, single_step(input, gradient, y, errors, frozen, at, n));
+}
+
 FS_INLINE void take_steps(const float *errors, const fs_block *block, int m, int grouped,
                           ptrdiff_t dim) {
     /* Local copies of the pointers, which the compiler knows that no store can change. */
@@ -94,7 +113,11 @@ FS_INLINE void update_blocks(float errors[][FS_INPUTS * FS_SIGNS], const fs_bloc
                              int count, int m, ptrdiff_t dim, float rate, fs_loss *loss) {
     for (int i = 0; i < count; i++) find_errors(errors[i], blocks + i, m, 0, dim, rate, loss);
     if (rate == 0) return;
-    for (int i = 0; i < count; i++) take_steps(errors[i], blocks + i, m, 0, dim);
+    for (int i = 0; i < count; i++)
+        if (m == 1)
+            take_single_steps(errors[i], blocks + i, 0, dim);
+        else
+            take_steps(errors[i], blocks + i, m, 0, dim);
 }
 
 static void update(const fs_block *blocks, int count, int inputs, ptrdiff_t dim, float rate,
@@ -109,16 +132,10 @@ static void update_group(const fs_group *group, ptrdiff_t dim, float rate, fs_lo
     if (rate != 0) take_steps(errors, &group->block, FS_GROUP, 1, dim);
 }
 
-FS_INLINE void nudge_step(const fs_block *block, const float *errors, ptrdiff_t at, int n) {
-    vec moved = load(block->gradients[0] + at, n);
-    EACH(j, FS_OUTPUTS) moved = mul_add(splat(errors[j]), load(block->outputs[j] + at, n), moved);
-    store(block->gradients[0] + at, moved, n);
-}
-
 static void nudge(const fs_block *blocks, int count, ptrdiff_t dim, float rate, fs_loss *loss) {
     FS_ALIGNED float errors[FS_BLOCKS][FS_MAX_LANES];
     for (int i = 0; i < count; i++) find_errors(errors[i], blocks + i, 1, 0, dim, rate, loss);
-    for (int i = 0; i < count; i++) ALONG(dim, nudge_step(blocks + i, errors[i], at, n));
+    for (int i = 0; i < count; i++) take_single_steps(errors[i], blocks + i, 1, dim);
 }
 
 FS_INLINE void exchange_step(const float *input, float *gradient, float *matrix,

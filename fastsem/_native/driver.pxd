@@ -18,8 +18,8 @@ from fastsem._native.worker cimport EACH, NONE, Pool, Worker
 
 
 cdef enum:
-    AHEAD = 2       # rounds between asking for a row and using it
-    WARM_NODES = 8  # levels of the tree that are in the cache anyway
+    AHEAD = 2        # rounds between asking for a row and using it
+    WARM_NODES = 10  # levels of the tree that are in the cache anyway
 
 
 cdef inline void look_ahead(Worker* self, Py_ssize_t centre) noexcept nogil:

@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t
 
 from fastsem._native.kernels cimport FS_BLOCKS, FS_GROUP, FS_OUTPUTS, fs_block, fs_group
 from fastsem._native.noise cimport negative, serve
-from fastsem._native.replica cimport use
+from fastsem._native.replica cimport Replica, either, locate, slot_of
 from fastsem._native.worker cimport Worker
 
 
@@ -38,16 +38,18 @@ cdef inline void descend(Worker* self, Inputs inputs, int32_t word) noexcept nog
     """Hierarchical softmax."""
     cdef fs_block* block
     cdef int64_t at = self.plan.path_starts[word], end = self.plan.path_starts[word + 1]
+    cdef const int32_t* steps = self.plan.path_steps
+    cdef Replica nodes = self.nodes  # a local copy stays in registers
     cdef int32_t step, j
+    cdef bint used
     self.decisions += inputs.count * (end - at)
     while at < end:
         block = new_block(self, inputs)
-        for j in range(FS_OUTPUTS):
-            if at + j < end:
-                step = self.plan.path_steps[at + j]
-                block.outputs[j], block.signs[j] = use(&self.nodes, step >> 1), 1 - 2 * (step & 1)
-            else:
-                block.outputs[j], block.signs[j] = self.idle_rows[j], 0
+        for j in range(FS_OUTPUTS):  # without branches, as paths have any length
+            step, used = steps[min(at + j, end - 1)], at + j < end
+            nodes.uses[slot_of(&nodes, step >> 1)] += used
+            block.outputs[j] = either(used, locate(&nodes, step >> 1), self.idle_rows[j])
+            block.signs[j] = used * (1 - 2 * (step & 1))
         at += FS_OUTPUTS
 
 

@@ -34,12 +34,14 @@ cdef inline size_t slot_of(const Replica* self, int32_t row) noexcept nogil:
     return self.slots[row] if self.slots else slot & -<size_t>(slot < <size_t>self.slot_count)
 
 
+cdef inline float* either(bint test, float* yes, float* no) noexcept nogil:
+    """Arithmetic, not a branch, for an outcome that is as good as random."""
+    return <float*>(<size_t>no ^ ((<size_t>no ^ <size_t>yes) & -<size_t>test))
+
+
 cdef inline float* locate(const Replica* self, int32_t row) noexcept nogil:
     cdef size_t slot = slot_of(self, row)
-    cdef size_t copy = <size_t>(self.copies + slot * self.stride)
-    cdef size_t original = <size_t>(self.shared + row * self.dim)
-    # Arithmetic, not a branch: the outcome is as good as random.
-    return <float*>(copy ^ ((copy ^ original) & -<size_t>(slot == 0)))
+    return either(slot != 0, self.copies + slot * self.stride, self.shared + row * self.dim)
 
 
 cdef inline float* use(Replica* self, int32_t row) noexcept nogil:
