@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import fastsem
 from fastsem.models import Doc2Vec
+from fastsem.models.callbacks import CallbackAny2Vec
 from fastsem.models.doc2vec import TaggedDocument, TaggedLineDocument
 
 SMALL = {"vector_size": 12, "epochs": 3, "workers": 1}
@@ -188,3 +189,14 @@ def test_word2vec_format(model, tmp_path):
     both = fastsem.load(tmp_path / "both")
     assert len(both) == len(model.wv) + 800
     assert_allclose(both[["a0", "*dt_7"]], model[["a0", 7]])
+
+
+def test_a_callback_may_remove_words_and_tags(documents):
+    class Pruner(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            if len(model.dv) == 800:
+                del model.dv[list(range(400))], model.wv[["a0", "b0"]]
+
+    model = Doc2Vec(documents, dm=0, callbacks=[Pruner()], **SMALL | {"epochs": 30})
+    assert len(model.dv) == 400
+    assert {tag % 8 for tag, _ in model.dv.most_similar(403)} == {3}

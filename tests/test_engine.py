@@ -11,7 +11,7 @@ def prepared(sentences, rng, **options):
     model = Word2Vec(vector_size=7, min_count=1, sample=0, shrink_windows=False, **options)
     model.build_vocab(sentences)
     for weights in model.wv.vectors, model.syn1 if model.hs else model.syn1neg:
-        weights[:] = rng.normal(0, 0.5, weights.shape)
+        weights[:] = rng.normal(0, 0.25, weights.shape)
     return model
 
 

@@ -216,7 +216,11 @@ def test_export_and_import(sentences, tmp_path, loss):
     twin = fasttext.load_facebook_model(path)
     assert_array_equal(twin.wv[PROBES], model.wv[PROBES])
     assert exported(twin) == gzip.decompress(path.read_bytes())
-    assert_allclose(reference.load_facebook_vectors(str(tmp_path / "plain"))[PROBES], model.wv[PROBES], atol=1e-6)
+    assert_allclose(
+        reference.load_facebook_vectors(str(tmp_path / "plain"))[PROBES],
+        model.wv[PROBES],
+        atol=1e-6,
+    )
     if loss:
         assert_array_equal(twin.score(sentences[:5]), model.score(sentences[:5]))
 

@@ -111,7 +111,9 @@ def test_a_mapped_file_is_read_lazily_and_can_be_saved_over(model, tmp_path):
     mapped = KeyedVectors.load(path, mmap="r")
     assert isinstance(mapped.vectors, np.memmap)
     assert_array_equal(mapped["b3"], model.wv["b3"])
-    assert "key_to_index" not in vars(mapped)
+    assert not vars(mapped).keys() & {"key_to_index", "index_to_key"}
+    assert mapped.get_index(model.wv.index_to_key[0]) == 0
+    assert mapped.get_index(model.wv.index_to_key[-1]) == 319
     assert "unknown" not in mapped
     assert mapped.most_similar("a0") == model.wv.most_similar("a0")
     mapped.save(path)

@@ -2,7 +2,7 @@
 
 from cython cimport floating
 from libc.math cimport fabs, isinf
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 
@@ -50,6 +50,15 @@ cdef inline char* write_number(char* at, floating value) noexcept nogil:
     return to_text(at, at + WIDEST, value)
 
 
+cdef inline uint64_t eight_digits(uint64_t number) noexcept nogil:
+    """As the bytes of one word: halved three times, with all parts divided at once."""
+    cdef uint64_t parts = number // 10000 | number % 10000 << 32
+    cdef uint64_t upper = parts * 10486 >> 20 & 0x0000007F0000007FULL  # each // 100
+    parts = upper | (parts - 100 * upper) << 16
+    upper = parts * 103 >> 10 & 0x000F000F000F000FULL  # each // 10
+    return upper | (parts - 10 * upper) << 8 | 0x3030303030303030ULL
+
+
 cdef inline char* write_small(char* at, double value, int exponent) noexcept nogil:
     """The same for nearly all coordinates, several times faster than to_chars.
 
@@ -63,7 +72,11 @@ cdef inline char* write_small(char* at, double value, int exponent) noexcept nog
     cdef double[2] nearest = [<int64_t>(units / fine + 0.5) * fine,
                               <int64_t>(units / coarse + 0.5) * coarse]
     cdef int shorter = fabs(nearest[1] - units) < reach
-    to_text(at, at + 14, <int64_t>(nearest[shorter] + 1e13))  # the leading 1 keeps the zeros
+    cdef uint64_t whole = <int64_t>nearest[shorter]
+    cdef uint64_t high = eight_digits(whole // 100000000) >> 16
+    cdef uint64_t low = eight_digits(whole % 100000000)
+    memcpy(at, &high, 8)
+    memcpy(at + 6, &low, 8)
     at[0], at[1] = at[1], b"."
     at += 14 - zeros - shorter
     while (at - 1)[0] == b"0":

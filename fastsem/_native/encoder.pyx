@@ -23,6 +23,7 @@ cdef extern from "Python.h":
     int PyUnicode_KIND(PyObject* token)
     void* PyUnicode_DATA(PyObject* token)
     Py_ssize_t PyUnicode_GET_LENGTH(PyObject* token)
+    str PyUnicode_FromKindAndData(int width, const void* data, Py_ssize_t length)
 
 
 cdef object to_array(const void* data, size_t count, dtype):
@@ -135,8 +136,7 @@ cdef class SentenceEncoder(Encoder):
             for at in range(count):
                 id = find(&self.table, &queries[at])
                 if id == MISSING:
-                    token = <object>PySequence_Fast_GET_ITEM(sentence, start + at)
-                    id = self.remember(queries[at].token, self.identify(token))
+                    id = self.remember(queries[at].token, self.identify(copy(queries[at].token)))
                 self.emit(id)
             if not count:
                 self.emit(self.identify(<object>PySequence_Fast_GET_ITEM(sentence, start)))
@@ -161,6 +161,11 @@ cdef class SentenceEncoder(Encoder):
         cdef Py_ssize_t size = PyUnicode_GET_LENGTH(token) * width
         query[0] = prepare(&self.table, Spelling(<const char*>PyUnicode_DATA(token), size, width))
         return size < LONGEST_TOKEN
+
+
+cdef str copy(Spelling token):
+    """Originals are strewn over the corpus's memory, where every use would miss the cache."""
+    return PyUnicode_FromKindAndData(token.width, token.data, token.size // token.width)
 
 
 cpdef list as_list(sentence):

@@ -33,11 +33,12 @@ cdef class Engine:
     cdef Workshop workshop
     cdef Worker** workers
     cdef int threads
-    cdef int64_t claim_size, span_size, most_tags
+    cdef int64_t claim_size, span_size, most_tags, documents
 
     def __init__(self, network, layers, int threads, bint frozen):
         self.workshop, self.threads, self.most_tags = Workshop(), threads, -1
         self.claim_size = self.span_size = network.span_size
+        self.documents = len(network.documents.vectors) if network.documents else 0
         if network.subwords:
             self.span_size = min(self.span_size, <int64_t>COMPOSED_SPAN)
         cdef Plan plan = self.workshop.plan(network, frozen)
@@ -64,8 +65,8 @@ cdef class Engine:
         cdef double loss = 0, decisions = 0
         if tags is not None:
             tag_starts, tag_rows = tags[0], np.append(tags[1], np.int32(0))
-            if tag_starts.shape[0] != text.sentences + 1:
-                raise ValueError("each sentence needs its tags")
+            if tag_starts.shape[0] != text.sentences + 1 or (tags[1] >= self.documents).any():
+                raise ValueError("the tags do not fit the text and the documents' vectors")
             self.allow_tags(np.diff(tags[0]).max())
             for thread in range(self.threads):
                 self.workers[thread].tags.starts = &tag_starts[0]

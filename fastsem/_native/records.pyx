@@ -156,6 +156,8 @@ cdef char* format_record(char* at, const char* key, Py_ssize_t key_size, const f
 def split_lines(const unsigned char[::1] data):
     """`data.decode().split("\\n")`, without widening every line to the widest character of all."""
     cdef Py_ssize_t start = 0, end
+    if not data.shape[0]:
+        return [""]
     cdef const char* text = <const char*>&data[0]
     lines = []
     for end in range(data.shape[0] + 1):

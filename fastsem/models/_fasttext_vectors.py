@@ -28,6 +28,8 @@ class FastTextKeyedVectors(Buckets, KeyedVectors):
 
     __module__ = "fastsem.models.fasttext"  # the name that saved files use
     _gensim_names = ("gensim.models.fasttext.FastTextKeyedVectors",)
+    _unsaved = (*Buckets._unsaved, "_hashed")
+    _hashed: tuple[object, Hashes] | None = None  # every epoch asks for them
 
     def __init__(
         self,
@@ -57,7 +59,7 @@ class FastTextKeyedVectors(Buckets, KeyedVectors):
     def buckets_word(self) -> Any:
         """Each known word's buckets. Once it exists, training and `adjust_vectors` follow it."""
         starts, buckets = self._hashes()
-        return [buckets[start:end] for start, end in pairwise(starts.tolist())]
+        return [buckets[start:end].copy() for start, end in pairwise(starts.tolist())]
 
     def __contains__(self, key: Key) -> bool:
         return bool(self.bucket) or self.has_index_for(key)
@@ -142,6 +144,11 @@ class FastTextKeyedVectors(Buckets, KeyedVectors):
         given = vars(self).get("buckets_word")
         source = self.index_to_key if given is None else given
         chosen = source if rows is None else [source[row] for row in rows]
+        if given is None and rows is None:
+            subject = self.index_to_key, self.min_n, self.max_n, self.bucket
+            if self._hashed is None or self._hashed[0] != subject:
+                self._hashed = (list(self.index_to_key), *subject[1:]), hash_words(*subject)
+            return self._hashed[1]
         if given is None:
             return hash_words(chosen, self.min_n, self.max_n, self.bucket)
         buckets = np.concatenate([np.empty(0, np.int64), *chosen]).astype(np.int64)

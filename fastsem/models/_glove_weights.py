@@ -7,6 +7,7 @@ import numpy as np
 
 from fastsem.models._reading import CorpusModel
 from fastsem.models.keyedvectors import KeyedVectors
+from fastsem.training.network import as_locks
 from fastsem.training.tiles import Floats, Side
 
 _WORD_ARRAYS = "word_biases", "word_history"
@@ -81,7 +82,7 @@ class GloVeWeights(CorpusModel):
                 getattr(self, name)[kept] = array[rows[kept]]
 
     def _sides(self) -> tuple[Side, Side]:
-        vectors, locks = self._own_vectors(), np.asarray(self.wv.vectors_lockf, np.float32)
+        vectors, locks = self._own_vectors(), as_locks("vectors_lockf", self.wv.vectors_lockf)
         for name in _WORD_ARRAYS + _CONTEXT_ARRAYS:
             setattr(self, name, np.require(getattr(self, name), np.float32, "W"))
         words = Side(vectors, self.word_biases, self.word_history, locks)

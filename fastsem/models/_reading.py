@@ -1,6 +1,6 @@
 """What all models that read a corpus share."""
 
-from typing import Any
+from typing import ClassVar
 
 from fastsem.corpora.batch import Sentences
 from fastsem.corpora.encoded import EncodedCorpus
@@ -13,11 +13,9 @@ class CorpusModel(SaveLoad):
     memory_limit: int
     # A corpus that can be read only once, and its encoding, until `train` has used it.
     _spent: tuple[object, EncodedCorpus] | None = None
+    _unsaved: ClassVar[tuple[str, ...]] = ("_spent",)
     #: The share of `memory_limit` that the encoded corpus may take.
     _corpus_share = 1.0
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_spent"}
 
     def _corpus(self, sentences: Sentences | None, corpus_file: CorpusFile | None) -> Sentences:
         return choose_corpus(sentences, corpus_file)

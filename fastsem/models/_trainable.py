@@ -1,6 +1,7 @@
 """The second half of a word-vector model's life: training it."""
 
 import logging
+import operator
 import time
 from collections.abc import Iterable, Sized
 from typing import Any
@@ -93,7 +94,7 @@ class Trainable(VocabularyBuilder):
 
         given = corpus_file if corpus_iterable is None else corpus_iterable
         corpus = self._replayable(corpus, given)
-        feed = self._feed(corpus)
+        feed, tables = self._feed(corpus), self._key_tables()
         if feed.text:
             schedule.cover(len(feed.text.ends), len(feed.text.ids))
         trained = tokens = 0
@@ -101,6 +102,8 @@ class Trainable(VocabularyBuilder):
             for epoch in range(schedule.epochs):
                 for callback in callbacks:
                     callback.on_epoch_begin(self)
+                if not all(map(operator.is_, tables, self._key_tables())):  # a callback's doing
+                    feed, tables = self._feed(corpus), self._key_tables()
                 threads, self.wv.norms = thread_count(self.workers), None
                 tally = train_epoch(
                     self._network(), feed, schedule, epoch, threads, self.random, show
@@ -163,6 +166,10 @@ class Trainable(VocabularyBuilder):
 
     def _feed(self, corpus: Sentences) -> Feed:
         return Feed(corpus, self.wv.key_to_index, self.workers, self.memory_limit)
+
+    def _key_tables(self) -> list[dict[Any, int]]:
+        """What a feed's numbers come from. Sorting or removing keys replaces these."""
+        return [self.wv.key_to_index]
 
     def _network(self, read_only: bool = False) -> Network:
         """The model as it is now: users may have changed or replaced any of its arrays."""

@@ -47,6 +47,7 @@ class Doc2Vec(Word2Vec):
     """
 
     _gensim_names = ("gensim.models.doc2vec.Doc2Vec",)
+    _unsaved = ("_spent", "_scanned", "_inference")
     _least_window = 0
     _needs_context = False
     _inference: tuple[Any, Inference] | None = None
@@ -111,11 +112,6 @@ class Doc2Vec(Word2Vec):
         if not self.dv._is_one_key(tag):
             return np.vstack([self[item] for item in tag])
         return self.wv[tag] if tag in self.wv.key_to_index else self.dv[tag]
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        state.pop("_inference", None)
-        return state
 
     def __str__(self) -> str:
         mode = self._composition().name.lower() if self.dm else "words" * self.dbow_words
@@ -275,6 +271,9 @@ class Doc2Vec(Word2Vec):
             self.workers,
             self.memory_limit,
         )
+
+    def _key_tables(self) -> list[dict[Any, int]]:
+        return [self.wv.key_to_index, self.dv.key_to_index]
 
     def _concatenates(self) -> bool:
         return bool(self.dm and self.dm_concat)

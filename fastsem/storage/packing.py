@@ -19,6 +19,13 @@ _NAMED = (type, types.FunctionType, types.BuiltinFunctionType)
 _LONG = 16  # items, from which a list is worth storing as an array
 
 
+def join_lines(items: list[Any]) -> bytes | None:
+    """UTF-8 between line feeds, if the items are all strings without any."""
+    if set(map(type, items)) == {str} and (text := "\n".join(items)).count("\n") == len(items) - 1:
+        return text.encode("utf-8", "surrogatepass")
+    return None
+
+
 class Packer:
     def __init__(self) -> None:
         self.arrays: dict[str, NDArray[Any]] = {}
@@ -89,9 +96,8 @@ class Packer:
 
     def _items(self, items: list[Any], path: str) -> dict[str, Any]:
         kinds = set(map(type, items)) if len(items) >= _LONG else None
-        if kinds == {str} and (text := "\n".join(items)).count("\n") == len(items) - 1:
-            data = np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)
-            return {"lines": self._store(data, path)}
+        if kinds == {str} and (lines := join_lines(items)) is not None:
+            return {"lines": self._store(np.frombuffer(lines, np.uint8), path)}
         if kinds == {float} or (kinds == {int} and -(2**63) <= min(items) <= max(items) < 2**63):
             return {"numbers": self._store(np.array(items), path)}
         return {"items": [self.pack(item, f"{path}.{i}") for i, item in enumerate(items)]}

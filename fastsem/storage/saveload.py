@@ -43,10 +43,15 @@ class _ClassOnly:
 
 
 class SaveLoad:
-    """Gives a class `save` and `load`. Its state is its attributes, or `__getstate__`'s result."""
+    """Gives a class `save` and `load`. What they keep is what `__getstate__` returns."""
 
     #: The classes of gensim whose saved files load as this one.
     _gensim_names: ClassVar[tuple[str, ...]] = ()
+    #: Caches and other passing attributes, which neither `save` nor pickle keeps.
+    _unsaved: ClassVar[tuple[str, ...]] = ()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in self._unsaved}
 
     def save(
         self,

@@ -23,7 +23,9 @@ class Tree(NamedTuple):
 
     def fits(self, words: int) -> bool:
         in_range = (self.steps >= 0) & (self.steps < 2 * words)
-        return self.word_count == words and bool(in_range.all())
+        return (
+            self.word_count == words and self.steps.size == self.starts[-1] and bool(in_range.all())
+        )
 
     @classmethod
     def from_attributes(cls, attributes: Mapping[str, NDArray[Any]]) -> "Tree":

@@ -40,6 +40,10 @@ class Subwords(NamedTuple):
     starts: NDArray[np.int64]
     rows: NDArray[np.int32]
 
+    def fit(self, words: int) -> bool:
+        in_range = 0 <= self.rows.min() <= self.rows.max() < len(self.vectors)
+        return len(self.starts) == words + 1 and bool(in_range)
+
 
 class Documents(NamedTuple):
     vectors: Matrix
@@ -89,8 +93,8 @@ class Network:
                 raise ValueError(f"{name} must have {words} entries, not the shape {array.shape}")
         if self.tree and not self.tree.fits(words):
             raise ValueError(f"the Huffman tree is not one for these {words} words")
-        if self.subwords and len(self.subwords.starts) != words + 1:
-            raise ValueError(f"buckets_word must have {words} entries")
+        if self.subwords and not self.subwords.fit(words):
+            raise ValueError(f"buckets_word is not one for these {words} words and their buckets")
         if self.composition != Composition.CONCATENATE and self.output_dim != self.vectors.shape[1]:
             raise ValueError("layer1_size must equal vector_size")
 
@@ -132,7 +136,9 @@ def _layer(weights: Matrix, uses: NDArray[np.number], threads: int) -> Layer:
     busy = np.flatnonzero(uses >= _COPIED_USES * threads**2)
     busy = busy[np.argsort(-uses[busy], kind="stable")[: _COPIED_ROWS if threads > 1 else 0]]
     if len(busy) and np.ptp(busy) < 1.25 * len(busy):  # as in a sorted vocabulary
-        return Layer(weights, np.append(0, np.arange(busy.min(), busy.max() + 1)).astype("i4"), None)
+        return Layer(
+            weights, np.append(0, np.arange(busy.min(), busy.max() + 1)).astype("i4"), None
+        )
     slots = np.zeros(len(weights), np.uint16)
     slots[busy] = np.arange(1, len(busy) + 1)
     return Layer(weights, np.append(0, busy).astype(np.int32), slots if len(busy) else None)

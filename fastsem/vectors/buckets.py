@@ -1,7 +1,7 @@
 """The vectors of FastText's buckets. Only those in use are stored, until all are asked for."""
 
 import functools
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from fastsem.vectors.table import VectorTable
 class Buckets(VectorTable):
     """A bucket that is not stored has its first value, a fixed function of the seed and itself."""
 
+    _unsaved: ClassVar[tuple[str, ...]] = (*VectorTable._unsaved, "_slots")
     bucket: int
     ngram_seed: int
     #: The stored vectors, and their buckets; None if they are all there, in order.
@@ -29,11 +30,6 @@ class Buckets(VectorTable):
     @vectors_ngrams.setter
     def vectors_ngrams(self, matrix: Any) -> None:
         self._store(matrix, None)
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        state.pop("_slots", None)
-        return state
 
     def _store(self, rows: Any, buckets: NDArray[np.int64] | None) -> None:
         self.ngram_rows, self.ngram_buckets = rows, buckets

@@ -1,14 +1,15 @@
 """Keys, their vectors and their attributes: looking them up and changing them."""
 
-import contextlib
 import functools
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fastsem._checks import whole_number
+from fastsem._native.records import split_lines
+from fastsem.storage.packing import join_lines
 from fastsem.storage.saveload import SaveLoad
 from fastsem.vectors.growth import grown
 
@@ -17,7 +18,8 @@ Self = TypeVar("Self", bound="VectorTable")
 Vector = NDArray[np.floating]
 
 _INTEGERS = (int, np.integer)
-_SCANS = 3  # look-ups answered from the list, before it is worth building the dict
+_SCANS = 3  # look-ups answered from the saved lines, before it is worth building the dict
+_MANY_KEYS = 100
 _GENSIM_3_NAMES = {
     "vocab": "key_to_index and get_vecattr",
     "index2word": "index_to_key",
@@ -62,7 +64,9 @@ class VectorTable(SaveLoad):
     vocab, index2word, index2entity, vectors_norm = map(_gone, _GENSIM_3_NAMES)
     # Where each row was before any sorting or removing, until a model has moved its own rows too.
     _former_rows: NDArray[np.intp] | None = None
+    _key_lines: bytes
     _scans = 0
+    _unsaved: ClassVar[tuple[str, ...]] = ("_scans", "_key_lines")
 
     def __init__(
         self,
@@ -73,7 +77,7 @@ class VectorTable(SaveLoad):
     ) -> None:
         """`count` rows are set aside for `add_vector`. As in gensim, `mapfile_path` is idle."""
         self.vector_size = whole_number("vector_size", vector_size, least=0)
-        self.index_to_key: list[Key] = [None] * count
+        self.index_to_key = [None] * count
         self.key_to_index = {}
         self.next_index = 0
         self.vectors: Vector = np.zeros((count, self.vector_size), dtype)
@@ -91,18 +95,26 @@ class VectorTable(SaveLoad):
         return table
 
     @functools.cached_property
+    def index_to_key(self) -> list[Key]:
+        """Many strings are saved as lines of text, and split on first use."""
+        return split_lines(np.frombuffer(self._key_lines, np.uint8)[1:-1])
+
+    @functools.cached_property
     def key_to_index(self) -> dict[Key, int]:
-        """Left out of saved files, and built on first use: it would be most of a mapped load."""
+        """Left out of saved files, and built on first use, so that a mapped file opens at once."""
         return self._numbered_keys()
 
     def _numbered_keys(self) -> dict[Key, int]:
         return dict(zip(self.index_to_key, range(len(self.index_to_key)), strict=True))
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {**vars(self), "norms": None}
-        state.pop("_scans", None)
+        keys = self.index_to_key
+        state = {**super().__getstate__(), "norms": None}
         if state.get("key_to_index") == self._numbered_keys():
             del state["key_to_index"]
+        if len(keys) >= _MANY_KEYS and (lines := join_lines(keys)) is not None:
+            del state["index_to_key"]
+            state["_key_lines"] = b"\n" + lines + b"\n"
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -147,10 +159,8 @@ class VectorTable(SaveLoad):
 
     def get_index(self, key: Key, default: int | None = None) -> int:
         """A key's row. A row number stands for itself, except among integer keys."""
-        if self._scans < _SCANS and type(key) is str and "key_to_index" not in vars(self):
-            self._scans += 1
-            with contextlib.suppress(ValueError):
-                return self.index_to_key.index(key)
+        if self._scans < _SCANS and (row := self._scan(key)) >= 0:
+            return row
         row = self.key_to_index.get(key, -1)
         if row >= 0:
             return row
@@ -161,6 +171,14 @@ class VectorTable(SaveLoad):
         if default is None:
             raise KeyError(f"Key '{key}' not present")
         return default
+
+    def _scan(self, key: Key) -> int:
+        """A key's row, from the saved lines, if nothing has needed them split yet."""
+        self._scans += 1
+        if vars(self).keys() & {"index_to_key", "key_to_index"} or not (line := join_lines([key])):
+            return -1
+        at = self._key_lines.find(b"\n" + line + b"\n")
+        return self._key_lines.count(b"\n", 0, at) if at >= 0 else -1
 
     def get_vector(self, key: Key, norm: bool = False) -> Vector:
         """A key's vector, read-only; of length 1 if `norm`."""
