@@ -337,6 +337,7 @@ def test_word_pairs_match_gensim(vectors, theirs, tmp_path, rng, options):
     [
         ("w1,w2,3\n", "delimiter"),
         ("w1\tw2\t3,5\nw1\tw3\t4\n", "line 1"),
+        ("w1\tw2\t3\nTotal\t\t3\n", "line 2"),
         ("a\tb\t1\n", "cover 0 of"),
     ],
 )

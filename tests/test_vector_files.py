@@ -154,6 +154,7 @@ def test_damage_gives_vectors_or_a_clear_error(binary, at, cut, junk):
         CLEAN + "\n \n",
         "\n" + CLEAN.replace("\n", "\n\n"),
         CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", " \n"),
         CLEAN.replace(" ", "  "),
         CLEAN.replace(" ", "\t"),

@@ -39,13 +39,17 @@ def read_word_pairs(source: Source, delimiter: str, encoding: str) -> list[tuple
         fields = [field.strip() for field in line.strip().strip(delimiter).split(delimiter)]
         if line.startswith("#") or not any(fields):
             continue
-        score = _number(fields[-1]) if len(fields) == 3 else math.nan
+        score = _number(fields[-1]) if len(fields) == 3 and all(fields) else math.nan
         if math.isfinite(score):
             pairs.append((fields[0], fields[1], score))
         elif pairs or (len(fields) == 3 and fields[2][:1].isdigit()):
             raise ValueError(
                 f"{name_of(source)}, line {number}: expected two words and a score such as 7.5, "
                 f"between {delimiter!r}, not {line[:80]!r}"
+            )
+        else:
+            logger.warning(
+                "%s, line %d: skipped as a title: %r", name_of(source), number, line[:80]
             )
     if not pairs:
         raise ValueError(

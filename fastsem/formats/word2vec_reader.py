@@ -43,7 +43,8 @@ class VectorReader:
         self._file, self._name, self._binary = file, name, binary
         self._encoding, self._unicode_errors = encoding, unicode_errors
         self._limit = whole_number("limit", limit, least=0) if limit else sys.maxsize
-        self._pending = head.removeprefix(codecs.BOM_UTF8)
+        self._lines_end_in_cr = not binary and b"\r" in head and b"\n" not in head
+        self._pending = self._with_line_feeds(head.removeprefix(codecs.BOM_UTF8))
         self._records = self._lines = self._keys_ending_in_numbers = 0
         self._ended = False
 
@@ -114,9 +115,12 @@ class VectorReader:
             return
         if len(self._pending) > _LONGEST_RECORD:
             raise ValueError(f"{self._name}: record {self._records + 1} is over 64 MiB long")
-        more = read_bytes(self._file, _BLOCK_SIZE, self._encoding)
+        more = self._with_line_feeds(read_bytes(self._file, _BLOCK_SIZE, self._encoding))
         self._ended = not more
         self._pending += more or (b"" if self._binary else b"\n")
+
+    def _with_line_feeds(self, data: bytes) -> bytes:
+        return data.replace(b"\r", b"\n") if self._lines_end_in_cr else data
 
     def _usual_width(self) -> int:
         """How many numbers end most of the first lines."""
