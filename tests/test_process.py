@@ -75,7 +75,7 @@ def test_progress_shows_on_a_terminal_or_in_a_notebook_and_not_in_a_pipe(python)
                 time.sleep(0.6)
         def train(stderr):
             sys.stderr = stderr
-            Word2Vec([["a", "b"] * 50], sample=0, epochs=2, callbacks=[Slow()])
+            Word2Vec([["a", "b"] * 50], sample=0, epochs=2, workers=1, callbacks=[Slow()])
             stderr.flush()
             return stderr
         print(train(io.StringIO()).getvalue() == "")
