@@ -66,6 +66,8 @@ def gradients(model, text, tags):
     for centre, group in predictions(model, text, tags):
         rows = np.reshape([arrays[name][row] for name, row in group], (-1, 7))
         share, averages = 1 / max(len(rows), 1), model.sg or model.cbow_mean
+        if model.sg and isinstance(model, FastText):
+            share = 1 / (len(rows) - 1)
         hidden = rows.ravel() if joined else rows.sum(axis=0) * (share if averages else 1)
         if model.hs:
             outputs, signs = (

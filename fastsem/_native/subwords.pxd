@@ -34,8 +34,8 @@ cdef inline void prefetch_parts(Worker* self, int32_t word) noexcept nogil:
 
 
 cdef inline void compose_words(Worker* self) noexcept nogil:
-    """A word that predicts by itself is its parts' mean. In a pool, it is their sum, and so both
-    counts and moves as that many rows."""
+    """A word is the sum of its parts, so in a pool it counts and moves as that many rows. One that
+    predicts by itself is divided, as in gensim, by the number of its n-grams."""
     cdef Composites* made = &self.composites
     cdef bint alone = self.plan.composition == EACH
     cdef Py_ssize_t at
@@ -53,7 +53,8 @@ cdef inline void compose_words(Worker* self) noexcept nogil:
         prefetch_parts(self, made.words[min(at + 1, made.count - 1)])
         parts = find_parts(self, made.words[at], True)
         self.plan.kernels.pool(made.vectors + at * made.stride, parts.rows, parts.count,
-                               <float>1 / parts.count if alone else 1, self.plan.dim)
+                               <float>1 / max(parts.count - 1, 1) if alone else 1,
+                               self.plan.dim)
     memcpy(made.bases, made.vectors, made.count * made.stride * sizeof(float))
 
 
