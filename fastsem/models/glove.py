@@ -11,10 +11,9 @@ import numpy as np
 from fastsem._checks import positive_number, real_number, whole_number
 from fastsem._progress import progress_bar
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
-from fastsem.corpora.sources import CorpusFile, choose_corpus
+from fastsem.corpora.sources import CorpusFile
 from fastsem.counting import sparse
-from fastsem.counting.windows import Side as WindowSide
-from fastsem.counting.windows import Weighting, Window
+from fastsem.counting.windows import Side, Weighting, Window
 from fastsem.models._glove_weights import GloVeWeights
 from fastsem.models.callbacks import CallbackAny2Vec
 from fastsem.models.cooccurrence import Cooccurrence
@@ -69,7 +68,7 @@ class GloVe(GloVeWeights):
         alpha: float = 0.1,
         epochs: int = 15,
         weighting: Weighting = "harmonic",
-        side: WindowSide = "both",
+        side: Side = "both",
         sample: float = 0,
         max_final_vocab: int | None = None,
         initial_vectors: KeyedVectors | None = None,
@@ -160,15 +159,13 @@ class GloVe(GloVeWeights):
         )
 
     def _source(self, sentences: Any, corpus_file: CorpusFile | None) -> Any:
-        if corpus_file is None and (
-            isinstance(sentences, Cooccurrence) or sparse.is_sparse(sentences)
-        ):
+        if corpus_file is None and _is_counted(sentences):
             return sentences
-        corpus = choose_corpus(sentences, corpus_file)
+        corpus = self._corpus(sentences, corpus_file)
         return self._replayable(corpus, corpus_file if sentences is None else sentences)
 
     def _tiles(self, source: Any) -> Tiles:
-        is_text = not (isinstance(source, Cooccurrence) or sparse.is_sparse(source))
+        is_text = not _is_counted(source)
         source = self._encoded(source) if is_text else source
         if not len(self.wv):
             self.build_vocab(source)
@@ -218,6 +215,10 @@ class GloVe(GloVeWeights):
             )
         self.loss_history.append(cost)
         logger.info("trained on %d cells; cost %.5f", len(tiles), cost)
+
+
+def _is_counted(source: object) -> bool:
+    return isinstance(source, Cooccurrence) or sparse.is_sparse(source)
 
 
 def _report(show: Callable[[float], None], epoch: int, share: float) -> None:
