@@ -30,6 +30,16 @@ JOBS = {
     "counts": ("count_jobs", 6),
     "glove": ("count_jobs", 20),
     "ppmi-svd": ("count_jobs", 2),
+    "tokenise": ("bag_jobs", 6),
+    "stem": ("bag_jobs", 2),
+    "dictionary": ("bag_jobs", 8),
+    "tfidf-script": ("bag_jobs", 6),
+    "vectorizer": ("bag_jobs", 8),
+    "lsa": ("bag_jobs", 10),
+    "search": ("bag_jobs", 10),
+    "dense-search": ("bag_jobs", 10),
+    "phrases": ("bag_jobs", 8),
+    "matrix-market": ("bag_jobs", 2),
     "load-text": ("vector_jobs", 30),
     "save-text": ("vector_jobs", 15),
     "load-binary": ("vector_jobs", 4),
@@ -38,6 +48,12 @@ JOBS = {
     "batch": ("vector_jobs", 10),
     "analogies": ("vector_jobs", 10),
     "most-similar": ("vector_jobs", 1),
+}
+OTHER_PEERS = {
+    "ppmi-svd": ["svds"],
+    "vectorizer": ["sklearn"],
+    "lsa": ["gensim", "sklearn"],
+    "search": ["gensim", "sparse_dot_topn"],
 }
 PREPARED = {"vector_jobs", "subword_jobs"}  # these work on files made beforehand
 
@@ -69,7 +85,7 @@ def peers(job: str, arguments: argparse.Namespace) -> list[str]:
         return ["gensim", "pWord2Vec"]
     if job.startswith("fasttext") and arguments.facebook:
         return ["gensim", "Facebook"]
-    return ["svds" if job == "ppmi-svd" else "gensim"]
+    return OTHER_PEERS.get(job, ["gensim"])
 
 
 def call(module: str, function: str, *arguments: object) -> Any:
@@ -98,7 +114,7 @@ def compare(module: str, programs: list[str], cases: list[Case]) -> None:
         )
         peak = max(run.peak_megabytes for run in results)
         print(
-            f"  {program:<11}{seconds:9.4f} s{seconds / ours:7.2f}x{peak:7.0f} MB{quality}",
+            f"  {program:<16}{seconds:9.4f} s{seconds / ours:7.2f}x{peak:7.0f} MB{quality}",
             flush=True,
         )
 

@@ -122,9 +122,10 @@ typedef struct {
     void (*multiply)(float *out, const float *matrix, ptrdiff_t count, const float *panel,
                      ptrdiff_t dim);
 
-    /* out = the sum of weights[i] * matrix[rows[i]]; `stride` is a multiple of FS_MAX_LANES. */
-    void (*combine)(float *out, const float *matrix, ptrdiff_t stride, const int32_t *rows,
-                    const float *weights, ptrdiff_t count);
+    /* out = keep * out + the sum of weights[i] * matrix[rows[i]]. `stride` is a multiple of
+     * FS_MAX_LANES. */
+    void (*combine)(float *out, float keep, const float *matrix, ptrdiff_t stride,
+                    const int32_t *rows, const float *weights, ptrdiff_t count);
 
     /* An AdaGrad step for each cell. Returns the sum of weight * error^2 / 2. */
     double (*fit_cells)(const fs_cell *cells, ptrdiff_t count, fs_factors words,

@@ -7,7 +7,8 @@ from typing import Any, get_args
 
 def whole_number(name: str, value: Any, least: int) -> int:
     """`value` as an int. Floats such as 1e6 will do."""
-    if real_number(name, value, least) != int(value):
+    real_number(name, value, least)
+    if value != int(value):
         raise ValueError(f"{name} must be a whole number, not {value!r}")
     return int(value)
 

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fastsem
-from fastsem.corpora.spool import is_mapped
-from fastsem.counting import sparse, windows
+from fastsem import _sparse as sparse
+from fastsem._spool import is_mapped
+from fastsem.counting import windows
 from fastsem.models import Cooccurrence
 
 CAT = [["the", "cat", "sat", "on", "the", "mat"]]

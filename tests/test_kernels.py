@@ -139,7 +139,7 @@ def test_nearest(rng, dim, count, euclidean):
         everything = queries @ matrix.T / np.linalg.norm(matrix, axis=1)
         best = -np.sort(-everything)[:, :9]
         assert_allclose(search.cosines(matrix, queries[0]), everything[0], atol=1e-5)
-    rows, scores = search.nearest(matrix, queries, 9, euclidean)
+    rows, scores = search.nearest(matrix, queries, 9, search.Metric(euclidean))
     assert_allclose(scores, best, atol=1e-4)
     assert_allclose(np.take_along_axis(everything, rows, 1), best, atol=1e-4)
 

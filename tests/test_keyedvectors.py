@@ -47,7 +47,7 @@ def assert_same(ours, theirs):
 
 def test_every_public_name_of_gensim_is_here(vectors, theirs):
     missing = {name for name in set(dir(theirs)) - set(dir(vectors)) if not name.startswith("_")}
-    assert missing == {"add_lifecycle_event", "similarity_unseen_docs"}
+    assert missing == {"similarity_unseen_docs"}
 
 
 @pytest.mark.parametrize(

@@ -67,10 +67,10 @@ static void merge(float *shared, float *copy, float *base, float most, float sha
     ALONG(dim, merge_step(shared + at, copy + at, base + at, overlap, share, n));
 }
 
-FS_INLINE void combine_tile(float *out, const float *matrix, ptrdiff_t stride, const int32_t *rows,
-                            const float *weights, ptrdiff_t count, int m) {
+FS_INLINE void combine_tile(float *out, float keep, const float *matrix, ptrdiff_t stride,
+                            const int32_t *rows, const float *weights, ptrdiff_t count, int m) {
     vec sums[FS_INPUTS];
-    EACH(k, m) sums[k] = splat(0);
+    EACH(k, m) sums[k] = keep ? mul(splat(keep), load(out + k * LANES, LANES)) : splat(0);
     for (ptrdiff_t i = 0; i < count; i++) {
         const float *row = matrix + rows[i] * stride;
         EACH(k, m) sums[k] = mul_add(splat(weights[i]), load(row + k * LANES, LANES), sums[k]);
@@ -78,9 +78,9 @@ FS_INLINE void combine_tile(float *out, const float *matrix, ptrdiff_t stride, c
     EACH(k, m) store(out + k * LANES, sums[k], LANES);
 }
 
-static void combine(float *out, const float *matrix, ptrdiff_t stride, const int32_t *rows,
-                    const float *weights, ptrdiff_t count) {
+static void combine(float *out, float keep, const float *matrix, ptrdiff_t stride,
+                    const int32_t *rows, const float *weights, ptrdiff_t count) {
     for (ptrdiff_t at = 0; at < stride; at += FS_INPUTS * LANES)
         WITH_CONSTANT((stride - at) / LANES < FS_INPUTS ? (stride - at) / LANES : FS_INPUTS,
-                      combine_tile(out + at, matrix + at, stride, rows, weights, count, m));
+                      combine_tile(out + at, keep, matrix + at, stride, rows, weights, count, m));
 }

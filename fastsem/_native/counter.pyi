@@ -26,11 +26,12 @@ class RowCounter:
     def __init__(
         self,
         columns: int,
-        index: WordIndex | None,
-        left: NDArray[np.float64],
-        right: NDArray[np.float64],
-        runs: Sequence[tuple[Any, float]],
         threads: int,
+        index: WordIndex | None = None,
+        left: NDArray[np.float64] | None = None,
+        right: NDArray[np.float64] | None = None,
+        runs: Sequence[tuple[Any, float]] = (),
+        documents: tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int32]] | None = None,
     ) -> None: ...
     def rows(
         self,

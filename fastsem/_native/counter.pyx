@@ -1,4 +1,4 @@
-"""Counts words in windows, one row of the matrix at a time.
+"""Counts words in windows or in documents, one row of the matrix at a time.
 
 An index says where each word occurs, so its whole row can be added up in one dense array: there is
 no hash table, no sort and no lock, and rows come out in order. Sums are whole numbers, so neither
@@ -78,21 +78,29 @@ cdef class WordIndex:
 
 @cython.final
 cdef class RowCounter:
-    """Sums the windows of an index, if there is one, and the rows of earlier matrices.
+    """Sums the windows of an index, the rows of earlier matrices and the tokens of documents.
 
     `left` and `right` weigh the context by distance. `runs` pairs each matrix with the factor that
-    makes its values whole again.
+    makes its values whole again. `documents` is their ids, where each starts, and each id's column
+    or else -1.
     """
 
     cdef WordIndex index
     cdef const double[::1] left, right
+    cdef const int32_t[::1] ids, column_of
+    cdef const int64_t[::1] document_starts
+    cdef bint has_documents
     cdef vector[Sparse] runs
     cdef vector[double] gains
     cdef vector[RowSum] sums  # by thread
     cdef list held
 
-    def __init__(self, Py_ssize_t columns, WordIndex index, left, right, runs, int threads):
+    def __init__(self, Py_ssize_t columns, int threads, WordIndex index=None, left=None,
+                 right=None, runs=(), documents=None):
         self.index, self.left, self.right, self.held = index, left, right, [runs]
+        self.has_documents = documents is not None
+        if self.has_documents:
+            self.ids, self.document_starts, self.column_of = documents
         for parts, gain in runs:
             self.runs.push_back(view_of(parts))
             self.gains.push_back(gain)
@@ -136,6 +144,10 @@ cdef class RowCounter:
         cdef double value
         if self.index is not None:
             self.add_windows(&row, word, control)
+        if self.has_documents:
+            for at in range(self.document_starts[word], self.document_starts[word + 1]):
+                if self.column_of[self.ids[at]] >= 0:
+                    add(&row, self.column_of[self.ids[at]], 1)
         for run in range(self.runs.size()):
             matrix = &self.runs[run]
             if word < matrix.rows:

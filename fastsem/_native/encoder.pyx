@@ -6,11 +6,11 @@ from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
 from cython.parallel cimport prange
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
-from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
+from fastsem._native.arrays cimport to_array
 from fastsem._native.token_table cimport (
-    LONGEST_TOKEN, MISSING, QUERIES, Query, Spelling, TokenTable, clear, find, insert, prepare,
+    LONGEST_TOKEN, MISSING, QUERIES, Query, Spelling, clear, find, insert, prepare,
 )
 from fastsem._native.whitespace cimport is_ascii_space, space_width, token_end
 
@@ -26,26 +26,11 @@ cdef extern from "Python.h":
     str PyUnicode_FromKindAndData(int width, const void* data, Py_ssize_t length)
 
 
-cdef object to_array(const void* data, size_t count, dtype):
-    array = np.empty(count, dtype)
-    cdef uint8_t[::1] raw = array.view(np.uint8)
-    if count:
-        memcpy(&raw[0], data, raw.shape[0])
-    return array
-
-
 cdef class Encoder:
     """Numbers tokens in order of first sight, and counts them.
 
     Given a `vocabulary`, all tokens outside it share id 0, and take no memory.
     """
-
-    cdef readonly list tokens  # by id
-    cdef object vocabulary
-    cdef TokenTable table
-    cdef vector[int64_t] totals
-    cdef vector[int32_t] ids   # the batch under way
-    cdef vector[int64_t] ends
 
     def __init__(self, vocabulary=None):
         self.vocabulary = vocabulary
@@ -55,13 +40,16 @@ cdef class Encoder:
     def counts(self):
         return to_array(self.totals.data(), len(self.tokens), np.int64)
 
+    @property
+    def remembered_bytes(self):
+        return self.table.long_tokens.size() + 16 * self.table.used
+
     def forget(self):
         """Start numbering afresh, with a new list of `tokens`."""
         self.tokens = [] if self.vocabulary is None else [object()]
         self.totals.assign(len(self.tokens), 0)
         clear(&self.table)
 
-    @cython.final
     cdef int32_t number(self, token) except -1:
         """The id for a token that has none yet."""
         if self.vocabulary is not None and token not in self.vocabulary:
@@ -72,23 +60,6 @@ cdef class Encoder:
         self.totals.push_back(0)
         return self.totals.size() - 1
 
-    @cython.final
-    cdef inline bint is_placeholder(self, int32_t id) noexcept:
-        return id == 0 and self.vocabulary is not None
-
-    @cython.final
-    cdef int32_t remember(self, Spelling spelling, int32_t id) except -1:
-        if not self.is_placeholder(id):
-            insert(&self.table, spelling, id)
-        return id
-
-    @cython.final
-    cdef inline int emit(self, int32_t id) except -1:
-        self.totals[id] += 1
-        self.ids.push_back(id)
-        return 0
-
-    @cython.final
     cdef tuple take_batch(self):
         batch = (to_array(self.ids.data(), self.ids.size(), np.int32),
                  to_array(self.ends.data(), self.ends.size(), np.int64))
@@ -97,15 +68,22 @@ cdef class Encoder:
         return batch
 
 
-@cython.final
+cdef inline bint is_placeholder(Encoder encoder, int32_t id) noexcept:
+    return id == 0 and encoder.vocabulary is not None
+
+
+cdef inline int32_t remember(Encoder encoder, Spelling spelling, int32_t id) except -1:
+    if not is_placeholder(encoder, id):
+        insert(&encoder.table, spelling, id)
+    return id
+
+
 cdef class SentenceEncoder(Encoder):
     """Encodes sequences of Python objects.
 
     A dict decides what a token's id is, so tokens are equal exactly when Python says so. The table
     is a cache in front of it, which spares all but the first sight of each string.
     """
-
-    cdef dict index
 
     def forget(self):
         Encoder.forget(self)
@@ -130,16 +108,16 @@ cdef class SentenceEncoder(Encoder):
             count = min(<Py_ssize_t>QUERIES, PySequence_Fast_GET_SIZE(sentence) - start)
             # Borrowed: counting references would write to every string in the corpus.
             for at in range(count):
-                if not self.spell(PySequence_Fast_GET_ITEM(sentence, start + at), &queries[at]):
+                if not spell(self, PySequence_Fast_GET_ITEM(sentence, start + at), &queries[at]):
                     count = at
                     break
             for at in range(count):
                 id = find(&self.table, &queries[at])
                 if id == MISSING:
-                    id = self.remember(queries[at].token, self.identify(copy(queries[at].token)))
-                self.emit(id)
+                    id = remember(self, queries[at].token, self.identify(copy(queries[at].token)))
+                emit(self, id)
             if not count:
-                self.emit(self.identify(<object>PySequence_Fast_GET_ITEM(sentence, start)))
+                emit(self, self.identify(<object>PySequence_Fast_GET_ITEM(sentence, start)))
             start += max(count, 1)
             if self.ids.size() & 0xFFFF < QUERIES:
                 PyErr_CheckSignals()
@@ -149,18 +127,19 @@ cdef class SentenceEncoder(Encoder):
         id = self.index.get(token)
         if id is None:
             id = self.number(token)
-            if not self.is_placeholder(id):
+            if not is_placeholder(self, id):
                 self.index[token] = id
         return id
 
-    cdef inline bint spell(self, PyObject* token, Query* query) noexcept:
-        """Whether the table can look this token up: only plain strings have a spelling."""
-        if not (PyUnicode_CheckExact(token) and PyUnicode_IS_COMPACT(token)):
-            return False
-        cdef int width = PyUnicode_KIND(token)
-        cdef Py_ssize_t size = PyUnicode_GET_LENGTH(token) * width
-        query[0] = prepare(&self.table, Spelling(<const char*>PyUnicode_DATA(token), size, width))
-        return size < LONGEST_TOKEN
+
+cdef inline bint spell(Encoder encoder, PyObject* token, Query* query) noexcept:
+    """Whether the table can look this token up: only plain strings have a spelling."""
+    if not (PyUnicode_CheckExact(token) and PyUnicode_IS_COMPACT(token)):
+        return False
+    cdef int width = PyUnicode_KIND(token)
+    cdef Py_ssize_t size = PyUnicode_GET_LENGTH(token) * width
+    query[0] = prepare(&encoder.table, Spelling(<const char*>PyUnicode_DATA(token), size, width))
+    return size < LONGEST_TOKEN
 
 
 cdef str copy(Spelling token):
@@ -175,6 +154,13 @@ cpdef list as_list(sentence):
             "split them first: [line.split() for line in lines]"
         )
     return sentence.tolist() if isinstance(sentence, np.ndarray) else list(sentence)
+
+
+def spell_out(const int32_t[::1] ids, Py_ssize_t start, Py_ssize_t end, list tokens not None):
+    if not 0 <= start <= end <= ids.shape[0]:
+        raise ValueError("a sentence ends outside the text")
+    with cython.boundscheck(True):
+        return [tokens[ids[at]] for at in range(start, end)]
 
 
 # A scan writes one mark for each token or line break: an id, LINE_BREAK, or, for a token that is
@@ -270,7 +256,7 @@ cdef class TextEncoder(Encoder):
                     if self.split_lines:
                         self.end_sentence(self.keep_empty)
                     continue
-                self.emit(mark if mark >= 0 else self.resolve(NEW_TOKEN - mark))
+                emit(self, mark if mark >= 0 else self.resolve(NEW_TOKEN - mark))
                 self.sentence_length += 1
                 if self.sentence_length == self.longest_sentence:
                     self.end_sentence(False)
@@ -285,7 +271,7 @@ cdef class TextEncoder(Encoder):
         if id != MISSING:
             return id
         token = query.token.data[:query.token.size].decode("utf-8")
-        return self.remember(query.token, self.number(token))
+        return remember(self, query.token, self.number(token))
 
     cdef int end_sentence(self, bint even_empty) except -1:
         if self.sentence_length or even_empty:

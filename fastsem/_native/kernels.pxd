@@ -64,8 +64,9 @@ cdef extern from "kernels.h" nogil:
                           Py_ssize_t dim) noexcept nogil
         void (*multiply)(float* out, const float* matrix, Py_ssize_t count, const float* panel,
                          Py_ssize_t dim) noexcept nogil
-        void (*combine)(float* out, const float* matrix, Py_ssize_t stride, const int32_t* rows,
-                        const float* weights, Py_ssize_t count) noexcept nogil
+        void (*combine)(float* out, float keep, const float* matrix, Py_ssize_t stride,
+                        const int32_t* rows, const float* weights,
+                        Py_ssize_t count) noexcept nogil
         double (*fit_cells)(const fs_cell* cells, Py_ssize_t count, fs_factors words,
                             fs_factors contexts, const fs_glove_plan* plan) noexcept nogil
 

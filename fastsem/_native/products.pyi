@@ -9,6 +9,16 @@ def multiply(
     values: NDArray[np.float32],
     dense: NDArray[np.float32],
     out: NDArray[np.float32],
+    keep: float,
+    threads: int,
+    control: Control,
+) -> None: ...
+def project(
+    starts: NDArray[np.int64],
+    ids: NDArray[np.int32],
+    weights: NDArray[np.float64],
+    dense: NDArray[np.floating],
+    out: NDArray[np.floating],
     threads: int,
     control: Control,
 ) -> None: ...

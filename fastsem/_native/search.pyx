@@ -2,7 +2,7 @@
 
 cimport cython
 from cython.parallel cimport prange
-from libc.math cimport sqrtf
+from libc.math cimport fabsf, sqrtf
 from libc.stdint cimport int32_t, int64_t
 
 from fastsem._native.control cimport Control
@@ -18,6 +18,12 @@ cdef enum:
     CLAIM = 16  # tiles that a thread takes at once
 
 
+cpdef enum Metric:
+    COSINE     # with queries of length 1
+    EUCLIDEAN  # minus the squared distance
+    MAGNITUDE  # the size of the dot product
+
+
 def cosines(const float[:, ::1] matrix, const float[::1] query, int threads, Control control):
     """Each row's cosine with a query of length 1."""
     check_width(matrix, query.shape[0])
@@ -28,7 +34,7 @@ def cosines(const float[:, ::1] matrix, const float[::1] query, int threads, Con
                         schedule="static"):
         if not control.stopping.load():
             score_tile(&out[start], &matrix[start, 0], min(TILE, matrix.shape[0] - start),
-                       &query[0], query.shape[0], False)
+                       &query[0], query.shape[0], COSINE)
     return scores
 
 
@@ -43,15 +49,15 @@ cdef inline float inverse_length(float square) noexcept nogil:
 
 
 cdef void score_tile(float* out, const float* rows, Py_ssize_t count, const float* query,
-                     Py_ssize_t dim, bint euclidean) noexcept nogil:
+                     Py_ssize_t dim, Metric metric) noexcept nogil:
     cdef float[TILE] squares
     cdef Py_ssize_t i
-    if euclidean:
+    if metric == EUCLIDEAN:
         active_kernels().closeness(out, rows, count, query, dim)
         return
     active_kernels().measure(out, squares, rows, count, query, dim)
     for i in range(count):
-        out[i] *= inverse_length(squares[i])
+        out[i] = out[i] * inverse_length(squares[i]) if metric == COSINE else fabsf(out[i])
 
 
 cdef void find_gains(float* gains, const float* rows, Py_ssize_t count,
@@ -95,18 +101,17 @@ cdef class Ranking:
         if scores.shape[0]:
             offer_all(self.top(0, 0), &scores[0], scores.shape[0], 0)
 
-    def add_nearest(self, const float[:, ::1] matrix, queries, bint euclidean):
-        """Rank by minus the squared distance, or by cosine with queries of length 1."""
+    def add_nearest(self, const float[:, ::1] matrix, queries, Metric metric):
         check_width(matrix, queries.shape[1])
         cdef const float[:, ::1] plain = queries[:self.scores.shape[1]]
-        cdef const float[:, :, ::1] panels = as_panels(queries[:0] if euclidean else plain)
+        cdef const float[:, :, ::1] panels = as_panels(queries[:0] if metric == EUCLIDEAN else plain)
         cdef int thread
         for thread in prange(self.threads, nogil=True, num_threads=self.threads):
-            self.search(thread, &matrix[0, 0], matrix.shape[0], plain, panels, euclidean)
+            self.search(thread, &matrix[0, 0], matrix.shape[0], plain, panels, metric)
 
     cdef void search(self, int thread, const float* matrix, Py_ssize_t size,
                      const float[:, ::1] queries, const float[:, :, ::1] panels,
-                     bint euclidean) noexcept nogil:
+                     Metric metric) noexcept nogil:
         cdef float[TILE] scores
         cdef Py_ssize_t start = 0, stop = 0, count, query, dim = queries.shape[1]
         while not self.control.stopping.load():
@@ -117,14 +122,14 @@ cdef class Ranking:
                 break
             count = min(TILE, size - start)
             if panels.shape[0]:
-                self.search_panels(thread, matrix + start * dim, start, count, panels)
+                self.search_panels(thread, matrix + start * dim, start, count, panels, metric)
             for query in range(panels.shape[0] * FS_PANEL, queries.shape[0]):
-                score_tile(scores, matrix + start * dim, count, &queries[query, 0], dim, euclidean)
+                score_tile(scores, matrix + start * dim, count, &queries[query, 0], dim, metric)
                 offer_all(self.top(thread, query), scores, count, start)
             start += TILE
 
     cdef void search_panels(self, int thread, const float* tile, Py_ssize_t start, Py_ssize_t count,
-                            const float[:, :, ::1] panels) noexcept nogil:
+                            const float[:, :, ::1] panels, Metric metric) noexcept nogil:
         cdef float[TILE * 64] dots
         cdef float[TILE] gains
         cdef float[64] floors
@@ -141,7 +146,7 @@ cdef class Ranking:
             for row in range(count):
                 scores, better = dots + row * FS_PANEL, 0
                 for j in range(width):
-                    scores[j] *= gains[row]
+                    scores[j] = scores[j] * gains[row] if metric == COSINE else fabsf(scores[j])
                     better |= scores[j] > floors[j]
                 for j in range(width if better else 0):
                     if scores[j] > floors[j]:

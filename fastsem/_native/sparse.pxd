@@ -12,7 +12,7 @@ cdef struct Sparse:
 
 
 cdef inline Sparse view_of(parts) except *:
-    """`parts` is a counting.sparse.Parts, which must outlive the view."""
+    """`parts` is a _sparse.Parts, which must outlive the view."""
     return Sparse(len(parts.starts) - 1, <int64_t*><size_t>parts.starts.ctypes.data,
                   <void*><size_t>parts.columns.ctypes.data, parts.columns.itemsize == 8,
                   <double*><size_t>parts.values.ctypes.data)

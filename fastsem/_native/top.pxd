@@ -15,9 +15,8 @@ cdef inline bint is_worse(Top top, Py_ssize_t at, float score, int64_t row) noex
 
 
 cdef inline void offer(Top top, float score, int64_t row) noexcept nogil:
-    """Rows must come in ascending order."""
     cdef Py_ssize_t at = 0, child = 1
-    if not score > top.scores[0]:
+    if not is_worse(top, 0, score, row):
         return
     while child < top.k:
         if child + 1 < top.k:

@@ -1,6 +1,21 @@
-"""Corpora: readers of text files, and the token ids that every model trains on."""
+"""Corpora: readers of text, the token ids that models train on, and bags of words."""
 
+from fastsem.corpora.dictionary import Dictionary
 from fastsem.corpora.encoded import EncodedCorpus
+from fastsem.corpora.mmcorpus import MmCorpus
+from fastsem.corpora.raw import RawText
 from fastsem.corpora.readers import LineSentence, PathLineSentences, Text8Corpus
+from fastsem.corpora.textcorpus import TextCorpus
+from fastsem.text.tokenizer import Tokenizer
 
-__all__ = ["EncodedCorpus", "LineSentence", "PathLineSentences", "Text8Corpus"]
+__all__ = [
+    "Dictionary",
+    "EncodedCorpus",
+    "LineSentence",
+    "MmCorpus",
+    "PathLineSentences",
+    "RawText",
+    "Text8Corpus",
+    "TextCorpus",
+    "Tokenizer",
+]

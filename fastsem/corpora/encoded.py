@@ -7,13 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsem._checks import whole_number
-from fastsem._native.encoder import SentenceEncoder, TextEncoder
+from fastsem._native.encoder import Encoder, SentenceEncoder, TextEncoder
 from fastsem._progress import progress_bar
+from fastsem._spool import Spool
 from fastsem.config import DEFAULT_MEMORY_LIMIT, thread_count
-from fastsem.corpora.batch import Batch, Sentences, decode
+from fastsem.corpora.batch import Batch, Sentences, decode, whole_sentences
 from fastsem.corpora.readers import TextFiles
-from fastsem.corpora.sources import CorpusFile, choose_corpus, iterates_as, sentence_batches
-from fastsem.corpora.spool import Spool
+from fastsem.corpora.sources import (
+    CorpusFile,
+    choose_corpus,
+    iterates_as,
+    sentence_batches,
+    with_tokens,
+)
 
 _BATCH_TOKENS = 1 << 18
 
@@ -70,6 +76,25 @@ class EncodedCorpus:
             first = last
 
 
+def _read(
+    corpus: Sentences, vocabulary: Container[Any] | None, threads: int
+) -> tuple[Encoder, Iterator[Batch]]:
+    if iterates_as(corpus, TextFiles):
+        text_encoder = TextEncoder(vocabulary)
+        return text_encoder, cast(TextFiles, corpus).batches(text_encoder, threads)
+    encoder = SentenceEncoder(vocabulary)
+    return encoder, sentence_batches(corpus, encoder, _BATCH_TOKENS, threads)
+
+
+def stream(corpus: Sentences, threads: int) -> Iterator[tuple[Batch, list[Any]]]:
+    """One pass in bounded memory: batches of whole sentences, as `with_tokens` gives them."""
+    if isinstance(corpus, EncodedCorpus) and iterates_as(corpus, EncodedCorpus):
+        return ((batch, corpus.tokens) for batch in whole_sentences(corpus._batches()))
+    encoder, batches = _read(choose_corpus(corpus, None), None, threads)
+    wholes = whole_sentences(batch for batch, _ in with_tokens(batches, encoder))
+    return ((batch, encoder.tokens) for batch in wholes)
+
+
 def encode(
     corpus: Sentences, vocabulary: Container[Any] | None, workers: int | None, memory_limit: int
 ) -> tuple[Batch, list[Any], NDArray[np.int64]]:
@@ -78,13 +103,7 @@ def encode(
     Given a `vocabulary`, all tokens outside it become one placeholder.
     """
     memory_limit = whole_number("memory_limit", memory_limit, least=0)
-    encoder: TextEncoder | SentenceEncoder
-    if iterates_as(corpus, TextFiles):
-        encoder = TextEncoder(vocabulary)
-        batches = cast(TextFiles, corpus).batches(encoder, thread_count(workers))
-    else:
-        encoder = SentenceEncoder(vocabulary)
-        batches = sentence_batches(corpus, encoder, _BATCH_TOKENS)
+    encoder, batches = _read(corpus, vocabulary, thread_count(workers))
     ids, ends = Spool(np.int32), Spool(np.int64)
     with progress_bar("Reading", "tokens") as show:
         for batch in batches:

@@ -62,8 +62,13 @@ class TextFiles:
         )
 
     def batches(
-        self, encoder: TextEncoder, threads: int, block_size: int = _LARGE_BLOCK
+        self,
+        encoder: TextEncoder,
+        threads: int,
+        block_size: int = _LARGE_BLOCK,
+        table: bytes | None = None,
     ) -> Iterator[Batch]:
+        """`table` translates the bytes first."""
         longest = _or_unlimited("max_sentence_length", self.max_sentence_length, least=1)
         last_line = _or_unlimited("limit", self.limit, least=0)
         for source in self.input_files:
@@ -73,10 +78,12 @@ class TextFiles:
                 if file is source and file.seekable():
                     file.seek(0)
                 blocks = _blocks(file, name, block_size)
-                block = next(blocks, None)
-                while block is not None and encoder.line <= last_line:
-                    block = _scan_and_read(encoder, block, blocks, threads)
-                    yield _collect(encoder, name, end_of_file=block is None)
+                if table:
+                    blocks = (block.translate(table) for block in blocks)
+                for batch in encode_blocks(encoder, blocks, name, threads):
+                    yield batch
+                    if encoder.line > last_line:
+                        break
 
 
 class LineSentence(TextFiles):
@@ -147,7 +154,8 @@ def _blocks(file: IO[Any], name: str, block_size: int) -> Iterator[bytes]:
         if not data:
             break
         data = data if number else data.removeprefix(codecs.BOM_UTF8)
-        cut = 1 + max(data.rfind(b"\r", 0, -1), *map(data.rfind, b"\n \t"))
+        cut = 1 + data.rfind(b"\n")
+        cut = cut or 1 + max(data.rfind(b"\r", 0, -1), *map(data.rfind, b" \t"))
         if cut:
             yield rest + memoryview(data)[:cut]
             rest = b""
@@ -155,6 +163,15 @@ def _blocks(file: IO[Any], name: str, block_size: int) -> Iterator[bytes]:
         if len(rest) >= _LONGEST_RUN:
             raise ValueError(f"{name} has {_LONGEST_RUN >> 20} MiB without a space or line break")
     yield rest
+
+
+def encode_blocks(
+    encoder: TextEncoder, blocks: Iterator[bytes], name: str, threads: int
+) -> Iterator[Batch]:
+    block = next(blocks, None)
+    while block is not None:
+        block = _scan_and_read(encoder, block, blocks, threads)
+        yield _collect(encoder, name, end_of_file=block is None)
 
 
 def _scan_and_read(

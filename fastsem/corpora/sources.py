@@ -1,17 +1,45 @@
 """The kinds of corpus that users pass, and how often each may and must be read."""
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from fastsem._native.encoder import SentenceEncoder
-from fastsem.corpora.batch import Batch, Sentences, doubling
+from fastsem._native.encoder import Encoder, SentenceEncoder
+from fastsem.corpora.batch import Batch, Sentences, decode, doubling, whole_sentences
 from fastsem.corpora.readers import TextFiles, list_files
 from fastsem.formats.files import FilePath
 
 CorpusFile = FilePath | Iterable[FilePath]
+
+_MOST_REMEMBERED = 1 << 21  # distinct tokens, by a stage that only passes them on
+
+
+class DerivedCorpus(ABC):
+    """Sentences that are made from another `corpus`, and reach a model as ids, not strings."""
+
+    corpus: Any
+
+    @abstractmethod
+    def batches(self, encoder: SentenceEncoder, threads: int) -> Iterator[Batch]:
+        """One pass, numbered by `encoder`."""
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return self._sentences()
+
+    def _sentences(self) -> Iterator[list[str]]:
+        encoder = SentenceEncoder()
+        return decode(with_tokens(self.batches(encoder, 1), encoder))
+
+
+def with_tokens(batches: Iterable[Batch], encoder: Encoder) -> Iterator[tuple[Batch, list[Any]]]:
+    """Each batch with the tokens that it numbers. The list only grows, until it is replaced."""
+    for batch in batches:
+        yield batch, encoder.tokens
+        if len(encoder.tokens) > _MOST_REMEMBERED and len(batch.ids) in batch.ends[-1:]:
+            encoder.forget()
 
 
 def choose_corpus(sentences: Sentences | None, corpus_file: CorpusFile | None) -> Sentences:
@@ -38,16 +66,25 @@ def iterates_as(corpus: object, *kinds: Any) -> bool:
 
 
 def is_one_shot(corpus: Sentences) -> bool:
+    if isinstance(corpus, DerivedCorpus):
+        return is_one_shot(corpus.corpus)
     return corpus.is_stream if isinstance(corpus, TextFiles) else isinstance(corpus, Iterator)
 
 
 def is_fixed(corpus: Sentences) -> bool:
     """Whether one reading tells all. A user's own class may yield new data on every pass."""
+    if iterates_as(corpus, DerivedCorpus):
+        return is_fixed(cast(DerivedCorpus, corpus).corpus)
     return is_one_shot(corpus) or iterates_as(corpus, list, tuple, np.ndarray, TextFiles)
 
 
-def sentence_batches(corpus: Sentences, encoder: SentenceEncoder, most: int) -> Iterator[Batch]:
+def sentence_batches(
+    corpus: Sentences, encoder: SentenceEncoder, most: int, threads: int = 1
+) -> Iterator[Batch]:
     """One pass over a corpus, in batches of whole sentences and about `most` tokens."""
+    if iterates_as(corpus, DerivedCorpus):
+        yield from whole_sentences(cast(DerivedCorpus, corpus).batches(encoder, threads))
+        return
     sentences = iter(corpus)
     for size in doubling(1 << 16, most):
         batch = Batch(*encoder.encode(sentences, size))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsem._checks import positive_number, real_number
-from fastsem.counting.sparse import Block, Csr, Values, blocks
+from fastsem._sparse import Block, Csr, Values, blocks
 
 Measure = Callable[[Block], Values]
 

@@ -1,99 +1,197 @@
-"""The truncated SVD of a sparse matrix, by randomised subspace iteration (Halko et al. 2011)."""
+"""The truncated SVD of a sparse matrix, by randomised subspace iteration (Halko et al. 2011).
 
+Two things make few passes enough. The random start leans towards the heavy columns, as one pass
+would make it. And each pass subtracts a multiple of its input, at a root of a Chebyshev polynomial,
+which damps the unwanted end of the spectrum far more than plain powers do.
+"""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from fastsem._arrays import aligned_zeros, whole_lines
 from fastsem._jobs import Job
 from fastsem._native.products import multiply
 from fastsem._progress import progress_bar
-from fastsem.counting.sparse import Csr
+from fastsem._sparse import Csr
 
-Dense = NDArray[np.float32]
+Dense = NDArray[Any]
+Values = NDArray[np.float64]
 
 _NOISE = 1e-11  # the share of the largest squared length below which float32 holds only rounding
+_STEEP = 300  # a ratio of singular values whose square is near the end of float32's digits
 _ROWS_AT_ONCE = 4096
+_EXACT_CELLS = 1 << 16
 
 
 class Factors(NamedTuple):
     """matrix ~ left * values @ right.T. Past the matrix's rank, all three are zeros."""
 
-    left: Dense
-    values: NDArray[np.float64]
+    left: Dense | None
+    values: Values
     right: Dense
 
 
 class _Operator:
-    def __init__(self, matrix: Csr, width: int, threads: int) -> None:
+    def __init__(self, matrix: Csr, threads: int) -> None:
+        self._threads = threads
         self._parts = (
             matrix.indptr.astype(np.int64),
             np.ascontiguousarray(matrix.indices, np.int32),
             np.ascontiguousarray(matrix.data, np.float32),
         )
-        self._out, self._threads = aligned_zeros(matrix.shape[0], width), threads
 
-    def __matmul__(self, dense: Dense) -> Dense:
-        """The product, in an array that the next one overwrites."""
-        with Job(partial(multiply, *self._parts, dense, self._out, self._threads)) as job:
+    def __call__(self, dense: Dense, out: Dense, keep: float = 0) -> None:
+        """out = matrix @ dense + keep * out."""
+        with Job(partial(multiply, *self._parts, dense, out, keep, self._threads)) as job:
             job.result()
-        return self._out
+
+
+class _Tall:
+    """Algebra on tall matrices, in fixed blocks of rows, so that threads cannot change a result."""
+
+    def __init__(self, pool: ThreadPoolExecutor, threads: int) -> None:
+        self._pool, self._threads = pool, threads
+
+    def each(self, count: int, work: Callable[[slice], Any]) -> Iterator[Any]:
+        blocks = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, count, _ROWS_AT_ONCE)]
+        for first in range(0, len(blocks), 8 * self._threads):  # bounds results, and Ctrl-C's wait
+            yield from self._pool.map(work, blocks[first : first + 8 * self._threads])
+
+    def axes(self, *sides: Dense, scales: Any = 1) -> tuple[Values, Values]:
+        """The right singular vectors and values of matrices side by side, largest first."""
+
+        def gram(rows: slice) -> Values:
+            block: Values = np.hstack([side[rows] for side in sides], dtype=np.float64)
+            return block.T @ block
+
+        total = sum(self.each(len(sides[0]), gram)) * np.outer(scales, scales)
+        squares, axes = np.linalg.eigh(total)
+        real = squares > _NOISE * squares[-1]
+        return (axes * real)[:, ::-1], np.sqrt(squares * real)[::-1]
+
+    def product(self, sides: list[Dense], change: Values, out: Dense) -> Dense:
+        small = change.astype(np.result_type(*sides))
+
+        def fill(rows: slice) -> None:
+            block = np.hstack([side[rows] for side in sides]) if sides[1:] else sides[0][rows]
+            out[rows] = block @ small
+
+        list(self.each(len(out), fill))
+        return out
+
+    def orthonormalise(self, dense: Dense) -> Values:
+        """In place; columns that the others make redundant become zeros. Returns the lengths."""
+        axes, lengths = self.axes(dense)
+        self.product([dense], axes * _inverse(lengths), dense)
+        return lengths
+
+
+@contextlib.contextmanager
+def _tall(threads: int) -> Iterator[_Tall]:
+    from threadpoolctl import threadpool_limits
+
+    # BLAS's own idle threads spin, and would take cores from the sparse products.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
+        yield _Tall(pool, threads)
 
 
 def truncated_svd(
-    matrix: Csr, rank: int, power_iters: int, extra: int, seed: int | None, threads: int
+    matrix: Csr,
+    rank: int,
+    power_iters: int,
+    extra: int,
+    seed: int | None,
+    threads: int,
+    with_left: bool = True,
 ) -> Factors:
-    """The sign of each factor makes the largest entry of its left vector positive."""
-    from threadpoolctl import threadpool_limits
-
+    """In float32, unless the matrix is small enough to factor exactly. Signs are arbitrary."""
+    if math.prod(matrix.shape) <= _EXACT_CELLS:
+        left, values, right = np.linalg.svd(matrix.toarray().astype(float), full_matrices=False)
+        real = values**2 > _NOISE * values.max(initial=0) ** 2
+        return Factors(*(_fit(part * real, rank) for part in (left, values, right.T)))
     width = whole_lines(min(rank + extra, *matrix.shape))
-    matrix = matrix.astype(np.float32, copy=False)
-    forward = _Operator(matrix, width, threads)
-    backward = _Operator(matrix.T.tocsr(), width, threads)
-    right = np.random.default_rng(seed).standard_normal((matrix.shape[1], width), np.float32)
-    # BLAS's idle threads spin, and would take cores from the sparse products.
-    with threadpool_limits(1, "blas"), progress_bar("SVD", "passes", power_iters + 1) as show:
+    scale = 2.0 ** -math.frexp(max(matrix.data.max(initial=0), -matrix.data.min(initial=0)))[1]
+    parts = np.multiply(matrix.data, scale, dtype=np.float32), matrix.indices, matrix.indptr
+    matrix = type(matrix)(parts, matrix.shape)
+    columns = matrix.T.tocsr()
+    forward, backward = _Operator(matrix, threads), _Operator(columns, threads)
+    left = aligned_zeros(matrix.shape[0], width)
+    with _tall(threads) as tall, progress_bar("SVD", "passes", power_iters + 1) as show:
+        right = _start(columns, width, seed, tall)
         for done in range(power_iters):
-            right = backward @ _orthonormalise(forward @ right)
-            right /= np.linalg.norm(right[:: len(right) // 1000 + 1]) or 1  # keeps it in range
+            forward(right, left)
+            step = len(left) // (32 * width) + 1
+            sampled = tall.axes(left[::step])[1] * math.sqrt(step)
+            root = (1 - math.cos(math.pi * (done + 0.5) / power_iters)) / 2
+            if steep := sampled[0] > _STEEP * sampled[-1]:
+                tall.orthonormalise(left)
+            backward(left, right, -root * sampled[-1] ** 2 if done and not steep else 0)
+            tall.orthonormalise(right)
             show(done + 1)
-        left = _orthonormalise(_orthonormalise(forward @ _orthonormalise(right)))
-        right = backward @ left
-        rotation, values = _axes(right)
-    rotation, values = _fit(rotation, rank), _fit(values, rank)
-    left = left @ rotation.astype(np.float32)
-    signs = np.sign(left[np.abs(left).argmax(axis=0), np.arange(rank)])
-    right = right @ (rotation * signs * _inverse(values)).astype(np.float32)
-    return Factors(left * signs, values, right)
+        forward(right, left)
+        lengths = tall.orthonormalise(left)
+        if lengths[0] > 30 * lengths[-1]:
+            tall.orthonormalise(left)
+        backward(left, right)
+        rotation, values = (_fit(part, rank) for part in tall.axes(right))
+
+        def rotated(dense: Dense, change: Values) -> Dense:
+            return tall.product([dense], change, np.empty((len(dense), rank), np.float32))
+
+        kept, left = rotated(left, rotation) if with_left else None, left[:0].copy()
+        return Factors(kept, values / scale, rotated(right, rotation * _inverse(values)))
 
 
-def _axes(dense: Dense) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The right singular vectors and the singular values of a tall matrix, largest first."""
-    gram = np.zeros((dense.shape[1], dense.shape[1]))
-    for start in range(0, len(dense), _ROWS_AT_ONCE):
-        rows = dense[start : start + _ROWS_AT_ONCE].astype(np.float64)
-        gram += rows.T @ rows
-    squares, axes = np.linalg.eigh(gram)
-    real = squares > _NOISE * squares[-1]
-    return (axes * real)[:, ::-1], np.sqrt(squares * real)[::-1]
+def _start(columns: Csr, width: int, seed: int | None, tall: _Tall) -> Dense:
+    squares = np.zeros(columns.shape[0], np.float32)
+    filled = np.flatnonzero(np.diff(columns.indptr))
+    squares[filled] = np.add.reduceat(columns.data**2, columns.indptr[filled])
+    # The heaviest all count the same, or else a few would drown the rest in rounding.
+    most = np.sort(squares[filled])[-width:][0] if len(filled) > width else 0
+    weights = np.clip(squares / most, 1e-3, 1) if most else np.ones_like(squares)
+    start, entropy = aligned_zeros(len(weights), width), np.random.SeedSequence(seed).entropy
+
+    def fill(rows: slice) -> None:
+        random = np.random.SFC64(np.random.SeedSequence(entropy, spawn_key=[rows.start]))
+        noise = random.random_raw(start[rows].size // 8).view(np.int8).reshape(-1, width) | 1
+        np.multiply(noise, weights[rows, None], out=start[rows])
+
+    list(tall.each(len(start), fill))
+    return start
 
 
-def _orthonormalise(dense: Dense) -> Dense:
-    """In place. Columns that the others make redundant become zeros."""
-    axes, lengths = _axes(dense)
-    change = (axes * _inverse(lengths)).astype(np.float32)
-    for start in range(0, len(dense), _ROWS_AT_ONCE):
-        dense[start : start + _ROWS_AT_ONCE] = dense[start : start + _ROWS_AT_ONCE] @ change
-    return dense
+def merged(first: Factors, second: Factors, rank: int, threads: int) -> Factors:
+    """The right factors of two matrices, one above the other."""
+    sides, scales = [first.right, second.right], np.concatenate([first.values, second.values])
+    with _tall(threads) as tall:
+        axes, values = (part[..., :rank] for part in tall.axes(*sides, scales=scales))
+        right = np.empty((len(first.right), len(values)), np.result_type(*sides))
+        tall.product(sides, scales[:, None] * axes * _inverse(values), right)
+    return Factors(None, values, right)
 
 
-def _inverse(values: NDArray[np.float64]) -> NDArray[np.float64]:
+def signs(vectors: Dense, dtype: DTypeLike) -> Dense:
+    """What makes each column's largest entry positive; of several about as large, the first."""
+    high, low = vectors.max(axis=0, initial=0), -vectors.min(axis=0, initial=0)
+    found = np.where(high >= low, 1, -1).astype(dtype)
+    for column in np.flatnonzero(np.abs(high - low) < 1e-4 * high):
+        first = np.argmax(np.abs(vectors[:, column]) > (1 - 2e-4) * high[column])
+        found[column] = np.sign(vectors[first, column])
+    return found
+
+
+def _inverse(values: Values) -> Values:
     return np.divide(1, values, out=np.zeros_like(values), where=values > 0)
 
 
-def _fit(array: NDArray[np.float64], width: int) -> NDArray[np.float64]:
+def _fit(array: Values, width: int) -> Values:
     """Cut, or padded with zeros, along its last axis."""
     fitted = np.zeros((*array.shape[:-1], width))
     fitted[..., : array.shape[-1]] = array[..., :width]

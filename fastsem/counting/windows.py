@@ -18,9 +18,9 @@ from fastsem._checks import one_of, whole_number
 from fastsem._jobs import Job
 from fastsem._native.counter import RowCounter, WordIndex
 from fastsem._progress import progress_bar
+from fastsem._sparse import Csr, CsrBuilder, bytes_in_memory, parts_of
+from fastsem._spool import release_pages
 from fastsem.corpora.batch import Batch
-from fastsem.corpora.spool import release_pages
-from fastsem.counting.sparse import Csr, CsrBuilder, bytes_in_memory, parts_of
 
 Weighting = Literal["flat", "harmonic", "linear"]
 Side = Literal["both", "left", "right"]
@@ -118,7 +118,7 @@ class Counter:
         final: bool = False,
     ) -> Csr:
         parts = [(parts_of(matrix), gain) for matrix, gain in runs]
-        counter = RowCounter(self.words, index, *weights, parts, self.threads)
+        counter = RowCounter(self.words, self.threads, index, *weights, runs=parts)
         most = np.zeros(self.words, np.int64)
         if index:
             most += index.occurrences * sum(map(len, weights))
@@ -128,7 +128,7 @@ class Counter:
 
         held = sum(bytes_in_memory(run.matrix) for run in runs)
         budget = self.memory_limit * 5 // 8 - held if final else self.memory_limit // 64
-        result = CsrBuilder((self.words, self.words), budget)
+        result = CsrBuilder(budget)
         at_once = max(min(self.memory_limit // 200, self.threads << 21), _LEAST_WORK)
         size = min(max(at_once, self.words), int(room[-1])) + 1
         columns, values = np.empty(size, np.int32), np.empty(size)
@@ -139,4 +139,4 @@ class Counter:
             result.append(sizes, columns[: sizes.sum()], values[: sizes.sum()])
             for part, _ in parts:
                 part.release_pages()
-        return result.finish()
+        return result.finish((self.words, self.words))

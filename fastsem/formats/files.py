@@ -17,6 +17,8 @@ from smart_open.compression import get_supported_extensions
 FilePath = str | os.PathLike[str]
 Source = FilePath | IO[Any]
 
+ENCODING_HINT = "Save it as UTF-8, or pass it as open(path, encoding=...)"
+
 
 def name_of(source: Source) -> str:
     if isinstance(source, (str, os.PathLike)):
@@ -28,6 +30,12 @@ def compression_of(path: FilePath) -> str:
     """The extension that names a file's compression, or the empty string."""
     extension = os.path.splitext(path)[1].lower()
     return extension if extension in get_supported_extensions() else ""
+
+
+def companion_path(path: str, name: str) -> str:
+    """Where gensim keeps a file's companion: "a.name" beside "a", "a.name.gz" beside "a.gz"."""
+    stem, extension = os.path.splitext(path)
+    return f"{stem}.{name}{extension}" if extension in (".gz", ".bz2") else f"{path}.{name}"
 
 
 def local_path(source: Source) -> str | None:
@@ -65,9 +73,15 @@ def read_bytes(file: IO[Any], size: int, encoding: str = "utf-8") -> bytes:
     return data.encode(encoding) if isinstance(data, str) else data
 
 
-def read_lines(source: Source, encoding: str = "utf-8") -> list[str]:
+def read_lines(source: Source, encoding: str = "utf-8", errors: str = "strict") -> list[str]:
     with reading(source) as file:
-        text = read_bytes(file, -1, encoding).decode(encoding)
+        data = read_bytes(file, -1, encoding)
+    try:
+        text = data.decode(encoding, errors)
+    except UnicodeDecodeError as error:
+        line = len((data[: error.start] + b".").splitlines())
+        error.reason += f", in line {line} of {name_of(source)}. {ENCODING_HINT}"
+        raise
     return [line.rstrip("\n") for line in io.StringIO(text.removeprefix("\ufeff"), newline=None)]
 
 

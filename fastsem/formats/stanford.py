@@ -12,10 +12,12 @@ from fastsem.formats.files import Source, name_of, read_lines, reading
 RECORD = np.dtype([("word", "<i4"), ("context", "<i4"), ("count", "<f8")])
 
 
-def read_counts(source: Source, encoding: str = "utf-8") -> list[tuple[str, int]]:
+def read_counts(
+    source: Source, encoding: str = "utf-8", errors: str = "strict"
+) -> list[tuple[str, int]]:
     """Lines of a word and its count, as word2vec writes them too."""
     counts = []
-    for number, line in enumerate(read_lines(source, encoding), start=1):
+    for number, line in enumerate(read_lines(source, encoding, errors), start=1):
         *word, count = line.strip(" \t").replace("\t", " ").rsplit(" ", 1)
         if word and count.isdecimal() and int(count) < 2**63:
             counts.append((word[0].rstrip(" "), int(count)))

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fastsem._arrays import offsets
 from fastsem._checks import whole_number
+from fastsem._gensim import import_gensim
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.vectors.buckets import Buckets
 from fastsem.vectors.ngrams import Hashes, Matrix, hash_words
@@ -112,8 +113,7 @@ class FastTextKeyedVectors(Buckets, KeyedVectors):
         self._absorb(list(range(len(self))))
 
     def to_gensim(self) -> Any:
-        import gensim
-
+        gensim = import_gensim()
         kind = gensim.models.fasttext.FastTextKeyedVectors
         other = kind(self.vector_size, self.min_n, self.max_n, self.bucket)
         vars(other).update(vars(super().to_gensim()))

@@ -43,8 +43,8 @@ class Trainable(VocabularyBuilder):
         self._check_settings()
         if self.hs and self.negative:
             logger.warning(
-                "Both hierarchical softmax and negative sampling are activated; "
-                "set negative=0 to train with hierarchical softmax alone"
+                "Both hierarchical softmax and negative sampling are activated. "
+                "Set negative=0 to train with hierarchical softmax alone"
             )
         self.train_count = 0
         self.total_train_time = self.running_training_loss = 0.0

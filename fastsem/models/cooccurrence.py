@@ -6,12 +6,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsem import _sparse as sparse
 from fastsem._checks import one_of, positive_number, real_number, whole_number
+from fastsem._sparse import Block, Csr
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
 from fastsem.corpora.batch import Batch, Sentences
 from fastsem.corpora.sources import CorpusFile, choose_corpus
-from fastsem.counting import association, sparse
-from fastsem.counting.sparse import Block, Csr
+from fastsem.counting import association
 from fastsem.counting.windows import Counter, Side, Weighting, Window
 from fastsem.formats import stanford
 from fastsem.formats.files import Source, name_of, writing
@@ -201,7 +202,7 @@ class Cooccurrence(CorpusModel):
             raise ValueError(
                 f"matrix must have a row and a column for each word, not {self.matrix.shape}"
             )
-        self.matrix = sparse.as_counts(self.matrix)
+        self.matrix = sparse.checked(self.matrix, counts=True)
         return self.matrix
 
     def _margins(self) -> association.Margins:
@@ -221,5 +222,5 @@ class Cooccurrence(CorpusModel):
         if word not in self.key_to_index:
             raise KeyError(f"Key '{word}' not present")
         index = self.key_to_index[word]
-        row = sparse.as_counts(self.matrix[[index]])
+        row = sparse.checked(self.matrix[[index]], counts=True)
         return Block(slice(index, index + 1), np.array([row.nnz]), row.indices, row.data)

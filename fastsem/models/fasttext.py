@@ -110,8 +110,8 @@ class FastText(Word2Vec):
     ) -> dict[str, int]:
         report = {} if report is None else report
         stored = len(self.wv.ngram_rows) or min(self.wv.bucket, 20 * (vocab_size or len(self.wv)))
-        report["vectors_vocab"] = (vocab_size or len(self.wv)) * self.vector_size * 4
-        report["vectors_ngrams"] = stored * self.vector_size * 4
+        report["syn0_vocab"] = (vocab_size or len(self.wv)) * self.vector_size * 4
+        report["syn0_ngrams"] = stored * self.vector_size * 4
         return super().estimate_memory(vocab_size, report)
 
     def _clear_inputs(self) -> None:

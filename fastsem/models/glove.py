@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from fastsem import _sparse as sparse
 from fastsem._checks import positive_number, real_number, whole_number
 from fastsem._progress import progress_bar
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
 from fastsem.corpora.sources import CorpusFile
-from fastsem.counting import sparse
 from fastsem.counting.windows import Side, Weighting, Window
 from fastsem.models._glove_weights import GloVeWeights
 from fastsem.models.callbacks import CallbackAny2Vec
@@ -188,7 +188,7 @@ class GloVe(GloVeWeights):
         if isinstance(source, Cooccurrence):
             matrix, keys = source._checked_matrix(), source.index_to_key
         else:
-            matrix, keys = sparse.as_counts(source), range(source.shape[0])
+            matrix, keys = sparse.checked(source, counts=True), range(source.shape[0])
         words = np.array([self.wv.key_to_index.get(key, -1) for key in keys], np.int32)
         rows = np.full(len(self.wv), -1)
         rows[words[words >= 0]] = np.flatnonzero(words >= 0)

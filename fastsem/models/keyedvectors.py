@@ -2,11 +2,12 @@
 
 import copy
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
+from fastsem._gensim import import_gensim
 from fastsem.vectors.comparisons import Comparisons
 from fastsem.vectors.evaluation import Evaluation
 from fastsem.vectors.exchange import Exchange
@@ -40,7 +41,7 @@ class KeyedVectors(Comparisons, Evaluation, Exchange):
         source = self if allow_inference else self.key_to_index
         chosen = [key for key in dict.fromkeys(keys) if key in source]
         subset = KeyedVectors(self.vector_size, dtype=self.vectors.dtype)
-        subset.add_vectors(chosen, self[chosen])
+        subset.add_vectors(chosen, self[chosen], {"count": np.arange(len(chosen), 0, -1)})
         rows = np.array([self.get_index(key, -1) for key in chosen], np.intp)
         for name, values in self.expandos.items() if copy_vecattrs else ():
             subset.expandos[name] = values[rows]
@@ -61,8 +62,7 @@ class KeyedVectors(Comparisons, Evaluation, Exchange):
 
     def to_gensim(self) -> Any:
         """A copy, as gensim's own KeyedVectors."""
-        import gensim
-
+        gensim = import_gensim()
         other = gensim.models.KeyedVectors(self.vector_size)
         other.vectors, other.next_index = np.array(self.vectors, order="C"), self.next_index
         other.index_to_key, other.key_to_index = list(self.index_to_key), dict(self.key_to_index)
@@ -102,3 +102,14 @@ def _deprecated(old: str, new: str) -> None:
 
 
 Word2VecKeyedVectors = Doc2VecKeyedVectors = EuclideanKeyedVectors = KeyedVectors
+REAL = np.float32
+
+
+def pseudorandom_weak_vector(
+    size: int, seed_string: str | None = None, hashfxn: Callable[[str], int] = hash
+) -> Vector:
+    """Random numbers within +-0.5 / size, which follow from `seed_string` if there is one."""
+    random = np.random.Generator(
+        np.random.SFC64(hashfxn(seed_string) % 2**32 if seed_string else None)
+    )
+    return (random.random(size).astype(REAL) - 0.5) / size

@@ -8,7 +8,7 @@ from fastsem._checks import positive_number, real_number, whole_number
 from fastsem.config import resolve_workers, thread_count
 from fastsem.corpora.batch import Sentences
 from fastsem.corpora.sources import CorpusFile
-from fastsem.counting.svd import truncated_svd
+from fastsem.counting.svd import signs, truncated_svd
 from fastsem.models.cooccurrence import Cooccurrence
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.storage.saveload import SaveLoad
@@ -80,8 +80,9 @@ class PpmiSvd(SaveLoad):
             seed,
             thread_count(self.workers),
         )
-        scales = np.where(values > 0, values, 1)
-        left *= scales**self.exponent
-        right *= scales ** (1 - self.exponent)
+        assert left is not None
+        scales, flips = np.where(values > 0, values, 1), signs(left, np.float64)
+        left = np.multiply(left, flips * scales**self.exponent, dtype=np.float32)
+        right = np.multiply(right, flips * scales ** (1 - self.exponent), dtype=np.float32)
         self.singular_values, self.context_vectors = values, right
         self.wv = KeyedVectors._of(counts.index_to_key, left, counts.word_counts)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsem._checks import whole_number
+from fastsem._gensim import import_gensim
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
 from fastsem.corpora.batch import Sentences
 from fastsem.corpora.readers import (
@@ -211,8 +212,7 @@ class Word2Vec(Trainable):
 
     def to_gensim(self) -> Any:
         """A copy of the model that gensim itself can query, train and save."""
-        import gensim
-
+        gensim = import_gensim()
         self._follow_rows()
         if self.softmax:
             raise ValueError("gensim has no exact softmax; hand it model.wv.to_gensim()")

@@ -1,5 +1,32 @@
 """Indexes for similarity search."""
 
+from fastsem.similarities import docsim, termsim
+from fastsem.similarities.docsim import (
+    MatrixSimilarity,
+    Similarity,
+    SoftCosineSimilarity,
+    SparseMatrixSimilarity,
+    WmdSimilarity,
+)
 from fastsem.similarities.hnsw import HnswIndexer
+from fastsem.similarities.termsim import (
+    SparseTermSimilarityMatrix,
+    TermSimilarityIndex,
+    UniformTermSimilarityIndex,
+    WordEmbeddingSimilarityIndex,
+)
 
-__all__ = ["HnswIndexer"]
+__all__ = [
+    "HnswIndexer",
+    "MatrixSimilarity",
+    "Similarity",
+    "SoftCosineSimilarity",
+    "SparseMatrixSimilarity",
+    "SparseTermSimilarityMatrix",
+    "TermSimilarityIndex",
+    "UniformTermSimilarityIndex",
+    "WmdSimilarity",
+    "WordEmbeddingSimilarityIndex",
+    "docsim",
+    "termsim",
+]

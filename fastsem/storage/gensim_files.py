@@ -5,6 +5,7 @@ constructors stay unused: a pickle can talk them into treating bytes as pointers
 """
 
 import collections
+import functools
 import io
 import re
 import types
@@ -14,14 +15,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsem.formats.container import MapMode
-from fastsem.formats.files import compression_of, plain_path, reading
-from fastsem.storage.inert_pickle import Record
+from fastsem.formats.files import companion_path, compression_of, plain_path, reading
+from fastsem.storage.inert_pickle import Record, read_pickle
 from fastsem.storage.names import Resolver
 from fastsem.storage.state import set_state
-from fastsem.storage.unpacking import random_state
+from fastsem.storage.unpacking import random_state, sparse_matrix
 
 _PLAIN = {type(None), bool, int, float, str, bytes, bytearray}
 _SIMPLE_DTYPE = re.compile(r"[biufUSO]\d+")
+_SPARSE = re.compile(r"scipy\.sparse\.\w+\.((cs[rc])_(?:matrix|array))")
+_SPARSE_PARTS = ("data", "indices", "indptr")
 
 
 class Converter:
@@ -79,6 +82,11 @@ class Converter:
                 return collections.defaultdict(self.convert(args[0]) if args else None, entries)
             case "gensim.models.keyedvectors.Vocab" | "gensim.models.word2vec.Vocab":
                 return types.SimpleNamespace(**self.convert(record.state))
+            case "functools.partial":
+                function, given, keywords, _ = self.convert(record.state)
+                return functools.partial(function, *given, **keywords or {})
+            case name if _SPARSE.fullmatch(name):
+                return _sparse(record, [self.convert(record.state[p]) for p in _SPARSE_PARTS])
         return self._object(record, prefix)
 
     def _array(self, data: Any, dtype: Any, shape: Any, order: Any) -> NDArray[Any]:
@@ -95,31 +103,58 @@ class Converter:
             set_state(thing, self.convert(record.state))
             return thing
         saved = dict(record.state)
-        for guard in "load", "load_fasttext_format":  # against calling them on an instance
-            saved.pop(guard, None)
-        saved.pop("callbacks", None)  # FastText keeps the user's, though it never calls them again
+        for name in thing._gensim_unused:
+            saved.pop(name, None)
         arrays, ignored = saved.pop("__numpys", []), saved.pop("__ignoreds", [])
+        matrices = saved.pop("__scipys", [])
         saved.pop("__recursive_saveloads", None)
-        if saved.pop("__scipys", None):
-            raise ValueError("it holds a sparse matrix, which no model of fastsem has")
         state = dict.fromkeys(ignored)
         state.update({name: self.convert(saved[name], f"{prefix}.{name}") for name in saved})
         state.update({name: self._side_array(f"{prefix}.{name}") for name in arrays})
+        state.update({name: self._side_matrix(f"{prefix}.{name}") for name in matrices})
+        for name in thing._gensim_companions:
+            if state.get(name) is None:
+                state[name] = self._companion(name)
         set_state(thing, type(thing)._state_from_gensim(state))
         return thing
 
-    def _side_array(self, attribute: str) -> Any:
+    def _companion(self, name: str) -> Any:
+        """An attribute that gensim saves as a model of its own."""
+        path = companion_path(self._beside(""), name)
+        with reading(path) as file:
+            return Converter(self._resolver, path, self._mmap).convert(read_pickle(file.read()))
+
+    def _side_matrix(self, attribute: str) -> Any:
+        """Its arrays are in files of their own, and the rest is a pickle under an array's name."""
+        parts = [self._side_array(f"{attribute}.{part}") for part in _SPARSE_PARTS]
+        with reading(self._beside(attribute) + (".npz" if self._compressed else ".npy")) as file:
+            return _sparse(read_pickle(file.read()), parts)
+
+    @property
+    def _compressed(self) -> bool:
+        return compression_of(self._path or "") in (".gz", ".bz2")
+
+    def _beside(self, attribute: str) -> str:
         if not all(part.isidentifier() for part in attribute.split(".")[1:]):
             raise ValueError(f"{attribute!r} cannot name a side file")
         if self._path is None:
             raise ValueError("its arrays are in side files, so load it by its path")
-        if compression_of(self._path) in (".gz", ".bz2"):
-            with reading(f"{self._path}{attribute}.npz") as file:
+        return self._path + attribute
+
+    def _side_array(self, attribute: str) -> Any:
+        if self._compressed:
+            with reading(f"{self._beside(attribute)}.npz") as file:
                 return np.load(io.BytesIO(file.read()), allow_pickle=False)["val"]
-        name = f"{self._path}{attribute}.npy"
+        name = f"{self._beside(attribute)}.npy"
         if path := plain_path(name):
             # Mapped first even to be copied: that checks the file's size before allocating.
             array = np.load(path, self._mmap or "r", allow_pickle=False)
             return array if self._mmap else np.load(path, allow_pickle=False)
         with reading(name) as file:
             return np.load(io.BytesIO(file.read()), allow_pickle=False)
+
+
+def _sparse(record: Record, parts: list[Any]) -> Any:
+    if not (kind := _SPARSE.fullmatch(record.name)):
+        raise ValueError(f"it holds a {record.name} where a sparse matrix belongs")
+    return sparse_matrix(kind[1], kind[2], parts, record.state["_shape"])

@@ -3,7 +3,7 @@ stand-in, which only notes what was done to it."""
 
 import io
 import pickle
-from typing import IO, Any
+from typing import Any
 
 
 class Record:
@@ -33,6 +33,6 @@ class _Unpickler(pickle.Unpickler):
         return type("Record", (Record,), {"name": f"{module}.{name}"})
 
 
-def read_pickle(file: IO[bytes], head: bytes) -> Any:
+def read_pickle(data: bytes) -> Any:
     # latin1 carries the bytes of Python 2's strings, and so its arrays, unchanged.
-    return _Unpickler(io.BytesIO(head + file.read()), encoding="latin1").load()
+    return _Unpickler(io.BytesIO(data), encoding="latin1").load()

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsem._watched import WatchedDict
 from fastsem.formats.container import can_hold
 from fastsem.storage.names import qualified_name
 from fastsem.storage.state import get_state
@@ -53,6 +54,8 @@ class Packer:
             return {"type": kind.__name__, **self._items(list(value), path)}
         if kind in MAPPINGS.values():
             return {"type": kind.__name__, **self._entries(value, path)}
+        if kind is WatchedDict:
+            return {"type": "dict", **self._entries(value, path)}
         if kind is collections.defaultdict:
             factory = self.pack(value.default_factory, path)
             return {"type": "defaultdict", "factory": factory, **self._entries(value, path)}

@@ -1,5 +1,7 @@
 """`save` and `load`, for every model."""
 
+import datetime
+import logging
 import os
 import pickle
 import zipfile
@@ -47,11 +49,25 @@ class SaveLoad:
 
     #: The classes of gensim whose saved files load as this one.
     _gensim_names: ClassVar[tuple[str, ...]] = ()
+    #: What those files hold in vain: guards against calls on an instance, and spent callbacks.
+    _gensim_unused: ClassVar[tuple[str, ...]] = ("load", "load_fasttext_format", "callbacks")
+    #: Attributes that gensim saves in files of their own.
+    _gensim_companions: ClassVar[tuple[str, ...]] = ()
     #: Caches and other passing attributes, which neither `save` nor pickle keeps.
     _unsaved: ClassVar[tuple[str, ...]] = ()
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in self._unsaved}
+
+    def add_lifecycle_event(
+        self, event_name: str, log_level: int | None = logging.INFO, **event: Any
+    ) -> None:
+        """Log a note, and keep it in `lifecycle_events` unless that is None."""
+        event |= {"datetime": datetime.datetime.now().isoformat(), "event": event_name}
+        if log_level:
+            logging.getLogger("fastsem.utils").log(log_level, "lifecycle event %s", event)
+        if (events := vars(self).setdefault("lifecycle_events", [])) is not None:
+            events.append(event)
 
     def save(
         self,
@@ -89,6 +105,9 @@ class SaveLoad:
     def _check_loaded(cls, loaded: object) -> None:
         """Refuse an object that callers of this class's `load` could not use."""
 
+    def _loaded_from(self, path: str) -> None:
+        """Find any other files that belong with this one."""
+
     @classmethod
     def _state_from_gensim(cls, state: dict[str, Any]) -> dict[str, Any]:
         return state
@@ -116,7 +135,7 @@ def load_object(
             loaded = Unpacker(arrays, resolver).unpack(tree)
         else:
             beside = name if isinstance(source, (str, os.PathLike)) else None
-            loaded = Converter(resolver, beside, mmap).convert(read_pickle(file, head))
+            loaded = Converter(resolver, beside, mmap).convert(read_pickle(head + file.read()))
     except (UntrustedError, EOFError) as error:
         raise type(error)(f"cannot load {name}: {error}") from None
     except ValueError as error:
@@ -125,4 +144,6 @@ def load_object(
         raise ValueError(f"cannot load {name}: it is damaged or truncated ({error!r})") from error
     if not isinstance(loaded, SaveLoad):
         raise ValueError(f"cannot load {name}: it holds a {type(loaded).__name__}, not a model")
+    if path:
+        loaded._loaded_from(path)
     return loaded

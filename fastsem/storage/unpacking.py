@@ -74,14 +74,8 @@ class Unpacker:
         raise ValueError(f"unknown type {node['type']!r}")
 
     def _sparse(self, node: dict[str, Any]) -> Any:
-        from scipy import sparse
-
-        layout, flavour = node["class"].split("_")
-        kind = sparse.csr_array if flavour == "array" else sparse.csr_matrix
-        parts = tuple(self.unpack(node[name]) for name in ("data", "indices", "indptr"))
-        matrix = kind(parts, tuple(node["shape"]))
-        matrix.check_format(full_check=True)  # SciPy's loops trust the indices
-        return matrix.asformat(layout)
+        parts = [self.unpack(node[name]) for name in ("data", "indices", "indptr")]
+        return sparse_matrix(node["class"], "csr", parts, node["shape"])
 
     def _items(self, node: dict[str, Any]) -> Any:
         if "lines" in node:
@@ -99,6 +93,17 @@ class Unpacker:
         for key, value in entries:
             mapping[key] = value
         return mapping
+
+
+def sparse_matrix(kind: str, stored_as: str, parts: list[Any], shape: Any) -> Any:
+    """One of SciPy's classes, from the data, indices and offsets of its "csr" or "csc" form."""
+    from scipy import sparse
+
+    layout, flavour = kind.split("_")
+    stored = getattr(sparse, f"{stored_as}_{'array' if flavour == 'array' else 'matrix'}")
+    matrix = stored(tuple(parts), tuple(shape))
+    matrix.check_format(full_check=True)  # SciPy's loops trust the indices
+    return matrix.asformat(layout)
 
 
 def random_state(state: Any) -> np.random.RandomState:

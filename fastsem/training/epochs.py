@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsem._jobs import Job
+from fastsem._spool import release_pages
 from fastsem.corpora.batch import Batch
-from fastsem.corpora.spool import release_pages
 from fastsem.training.feed import Feed
 from fastsem.training.network import Network
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from fastsem._arrays import aligned_zeros, cuts, offsets, whole_lines
 from fastsem._jobs import Job
 from fastsem._native import glove
-from fastsem.corpora.spool import Spool, release_pages
-from fastsem.counting.sparse import Csr, parts_of
+from fastsem._sparse import Csr, parts_of
+from fastsem._spool import Spool, release_pages
 
 Floats = NDArray[np.float32]
 

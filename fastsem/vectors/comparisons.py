@@ -18,7 +18,8 @@ logger = logging.getLogger("fastsem.models.keyedvectors")
 class Comparisons(NeighbourQueries):
     def similarity(self, w1: Key, w2: Key) -> Any:
         """The cosine of two keys."""
-        return np.dot(unit(self[w1]), unit(self[w2]))
+        first, second = self[w1], self[w2]
+        return np.dot(unit(first.astype(float)), unit(second.astype(float))).astype(first.dtype)
 
     def distance(self, w1: Key, w2: Key) -> Any:
         return 1 - self.similarity(w1, w2)

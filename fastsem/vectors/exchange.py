@@ -47,7 +47,7 @@ class Exchange(VectorTable):
             options = binary, encoding, unicode_errors, limit, no_header
             vectors = cls._read(file, head, fname, datatype, *options)
         if fvocab is not None:
-            vectors._read_counts(fvocab, encoding)
+            vectors._read_counts(fvocab, encoding, unicode_errors)
         return vectors
 
     @classmethod
@@ -67,8 +67,8 @@ class Exchange(VectorTable):
             table._former_rows = None
         return table
 
-    def _read_counts(self, source: Source, encoding: str) -> None:
-        for word, count in stanford.read_counts(source, encoding):
+    def _read_counts(self, source: Source, encoding: str, errors: str) -> None:
+        for word, count in stanford.read_counts(source, encoding, errors):
             if word in self.key_to_index:
                 self.expandos["count"][self.key_to_index[word]] = count
 

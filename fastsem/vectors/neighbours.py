@@ -137,7 +137,7 @@ class NeighbourQueries(VectorTable):
     ) -> list[Neighbours]:
         spare = max(len(query.own_rows) for query in queries)
         matrix, vectors = self._rows(rows), np.array([query.vector for query in queries])
-        found, scores = search.nearest(matrix, vectors, topn + spare, metric == "euclidean")
+        found, scores = search.nearest(matrix, vectors, topn + spare, search.Metric[metric.upper()])
         found = np.where(
             found < 0, -1, found + rows.start if isinstance(rows, range) else rows[found]
         )

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from fastsem._jobs import run_sized
 from fastsem._native import search
 from fastsem._native.control import Control
+from fastsem._native.search import Metric as Metric
 
 Matrix = NDArray[np.floating]
 Rows = NDArray[np.int64]
@@ -35,8 +36,8 @@ def highest(scores: Matrix, k: int) -> Rows:
     return rows[rows >= 0]
 
 
-def nearest(matrix: Matrix, queries: Matrix, k: int, euclidean: bool) -> tuple[Rows, Matrix]:
-    """For each query, k rows (-1 if there are too few) and their cosines or distances.
+def nearest(matrix: Matrix, queries: Matrix, k: int, metric: Metric) -> tuple[Rows, Matrix]:
+    """For each query, k rows (-1 if there are too few) and their scores or distances.
 
     For cosines, queries must have length 1.
     """
@@ -45,14 +46,14 @@ def nearest(matrix: Matrix, queries: Matrix, k: int, euclidean: bool) -> tuple[R
 
     def work(part: slice, threads: int, control: Control) -> None:
         ranking = search.Ranking(len(queries[part]), k, threads, control)
-        ranking.add_nearest(matrix, queries[part], euclidean)
+        ranking.add_nearest(matrix, queries[part], metric)
         rows[part], scores[part] = ranking.best()
 
     step = max(1, _QUERY_NUMBERS // max(matrix.shape[1], k, 1) // 64) * 64
     for start in range(0, len(queries) if k else 0, step):
         part = slice(start, start + step)
         run_sized(partial(work, part), matrix.size * len(queries[part]))
-    return rows, np.sqrt(-scores) if euclidean else scores
+    return rows, np.sqrt(-scores) if metric is Metric.EUCLIDEAN else scores
 
 
 def analogy_answers(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsem._arrays import cuts, offsets
-from fastsem.corpora.spool import Spool, is_mapped, release_pages
+from fastsem._spool import Spool, is_mapped, release_pages
 
 Csr = Any  # scipy.sparse.csr_matrix
 Values = NDArray[np.float64]
@@ -46,8 +46,8 @@ class Block(NamedTuple):
 class CsrBuilder:
     """Takes rows in order, and moves them to temporary files once they pass `memory_limit`."""
 
-    def __init__(self, shape: tuple[int, int], memory_limit: int) -> None:
-        self._shape, self._memory_limit = shape, memory_limit
+    def __init__(self, memory_limit: int) -> None:
+        self._memory_limit = memory_limit
         self._sizes: list[NDArray[np.int64]] = [np.empty(0, np.int64)]
         self._columns, self._values = Spool(np.int32), Spool(np.float64)
 
@@ -59,7 +59,7 @@ class CsrBuilder:
         self._columns.append(columns)
         self._values.append(values)
 
-    def finish(self) -> Csr:
+    def finish(self, shape: tuple[int, int]) -> Csr:
         starts, columns = offsets(np.concatenate(self._sizes)), self._columns.finish()
         if len(columns) > _MOST_NARROW_ENTRIES:  # SciPy wants columns as wide as the offsets
             wide = Spool(np.int64)
@@ -68,7 +68,7 @@ class CsrBuilder:
                 wide.append(columns[start : start + (1 << 22)])
                 release_pages(columns)
             columns = wide.finish()
-        return assemble(self._shape, starts.astype(columns.dtype), columns, self._values.finish())
+        return assemble(shape, starts.astype(columns.dtype), columns, self._values.finish())
 
 
 def assemble(
@@ -91,11 +91,11 @@ def is_sparse(thing: object) -> bool:
     return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(thing))
 
 
-def as_counts(matrix: Any) -> Csr:
-    """Any SciPy matrix as CSR of float64 counts, checked, and copied only if it must be."""
+def checked(matrix: Any, counts: bool) -> Csr:
+    """Any SciPy matrix as sound CSR, copied only if it must be. `counts` become float64."""
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
-        raise ValueError("counts must be a two-dimensional matrix of real numbers")
-    matrix = matrix.astype(np.float64, copy=False).tocsr()
+        raise ValueError("the matrix must have two dimensions and hold real numbers")
+    matrix = (matrix.astype(np.float64, copy=False) if counts else matrix).tocsr()
     starts = matrix.indptr
     if (
         len(starts) != matrix.shape[0] + 1
@@ -108,9 +108,9 @@ def as_counts(matrix: Any) -> Csr:
     for _, _, columns, values in blocks(matrix):
         if len(values) and not 0 <= columns.min() <= columns.max() < matrix.shape[1]:
             raise ValueError("the matrix has entries outside its columns")
-        if len(values) and not 0 <= values.min() <= values.max() < np.inf:
-            bad = values[~np.isfinite(values) | (values < 0)][0]
-            raise ValueError(f"counts must be finite and not negative, but one is {bad}")
+        if len(bad := values[~np.isfinite(values) | (counts & (values < 0))]):
+            rule = "counts must be finite and not negative" if counts else "weights must be finite"
+            raise ValueError(f"{rule}, but one is {bad[0]}")
         has_zeros = has_zeros or not values.all()
     if has_zeros or not matrix.has_canonical_format:
         matrix = matrix.copy()
@@ -139,10 +139,10 @@ def blocks(matrix: Csr) -> Iterator[Block]:
 
 def mapped(matrix: Csr, change: Callable[[Block], Values], memory_limit: int) -> Csr:
     """A matrix of new values for the same cells, less those that become zero."""
-    result = CsrBuilder(matrix.shape, memory_limit)
+    result = CsrBuilder(memory_limit)
     for block in blocks(matrix):
         values = change(block)
         kept = np.flatnonzero(values != 0)
         sizes = np.diff(np.searchsorted(kept, offsets(block.sizes)))
         result.append(sizes, block.columns.take(kept), values.take(kept))
-    return result.finish()
+    return result.finish(matrix.shape)

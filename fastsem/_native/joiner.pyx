@@ -1,0 +1,180 @@
+"""Joins the phrases in sentences, greedily from the left."""
+
+cimport cython
+from libc.math cimport INFINITY, log
+from libc.stdint cimport int32_t, int64_t
+from libcpp.vector cimport vector
+
+from fastsem._native.encoder cimport SentenceEncoder, as_list, emit
+from fastsem._native.phrase_table cimport PhraseTable, Word, Words, extend
+from fastsem._native.trie cimport ABSENT, Trie, count_of, prefetch
+
+cdef enum:
+    AHEAD = 16
+    MOST_REMEMBERED = 1 << 21  # distinct tokens, between calls
+
+
+cpdef enum Scoring:
+    ORIGINAL
+    NPMI
+    CUSTOM  # `extra` is a function of the three counts
+    STORED  # `extra` is a list of scores, and a phrase's count its place there, from 1
+
+
+cpdef double original_score(double first, double second, double pair, double keys,
+                            double min_count) noexcept:
+    return (pair - min_count) / (first * second) * keys if first * second else -INFINITY
+
+
+cpdef double npmi_score(double first, double second, double pair, double tokens,
+                        double min_count) noexcept:
+    if pair < min_count:
+        return -INFINITY
+    return log(pair / tokens / (first / tokens * (second / tokens))) / -log(pair / tokens)
+
+
+cdef struct Phrase:
+    Py_ssize_t first, last
+    int32_t node
+    double score
+
+
+@cython.final
+cdef class Joiner:
+    cdef Words words
+    cdef Scoring scoring
+    cdef object extra
+    cdef double threshold, min_count, corpus_tokens
+    cdef Py_ssize_t version
+    cdef dict spellings  # by node
+    cdef SentenceEncoder reader
+    cdef list targets
+    cdef vector[int32_t] target_ids  # by the id that is read
+
+    def __init__(self, PhraseTable table, connectors, Scoring scoring, extra, double threshold,
+                 double min_count=0, double corpus_tokens=0):
+        self.words, self.scoring, self.extra = Words(table, connectors, False), scoring, extra
+        self.threshold, self.min_count, self.corpus_tokens = threshold, min_count, corpus_tokens
+        self.version, self.spellings, self.reader = table.version, {}, SentenceEncoder()
+
+    cdef int find(self, const int32_t* ids, Py_ssize_t size, vector[Phrase]& found) except -1:
+        cdef Words words = self.words
+        if words.table.version != self.version:
+            raise RuntimeError("the phrase model changed while it was being applied")
+        cdef Trie* trie = &words.table.trie
+        cdef Py_ssize_t at, between, last = -1
+        cdef int32_t node
+        cdef double score
+        cdef Word word
+        for at in range(min(<Py_ssize_t>AHEAD, size - 1)):
+            prefetch(trie, words.known[ids[at]].node, words.known[ids[at + 1]].atom)
+        for at in range(size):
+            if at + AHEAD + 1 < size:
+                prefetch(trie, words.known[ids[at + AHEAD]].node,
+                         words.known[ids[at + AHEAD + 1]].atom)
+            word = words.known[ids[at]]
+            if word.connector:
+                continue
+            if last >= 0:
+                node = words.known[ids[last]].node
+                for between in range(last + 1, at + 1):
+                    node = extend(words, node, ids[between])
+                if count_of(trie, node) > 0:
+                    score = self.score(trie, words.known[ids[last]].node, word.node, node)
+                    if score > self.threshold:
+                        found.push_back(Phrase(last, at, node, score))
+                        last = -1
+                        continue
+            last = -1 if word.empty or word.node == ABSENT else at
+        return 0
+
+    cdef inline double score(self, Trie* trie, int32_t first, int32_t second,
+                             int32_t node) except? -1:
+        cdef int64_t pair = count_of(trie, node)
+        if self.scoring == STORED:
+            return self.extra[pair - 1]
+        cdef int64_t a = count_of(trie, first), b = count_of(trie, second)
+        if a <= 0 or b <= 0:
+            return -INFINITY
+        if self.scoring == ORIGINAL:
+            return original_score(a, b, pair, trie.counted, self.min_count)
+        if self.scoring == NPMI:
+            return npmi_score(a, b, pair, self.corpus_tokens, self.min_count)
+        return self.extra(a, b, pair)
+
+    cdef inline spelling(self, int32_t node):
+        text = self.spellings.get(node)
+        if text is None:
+            text = self.spellings[node] = self.words.table.spell(node)
+        return text
+
+    cdef list read(self, sentence, vector[int32_t]& ids, vector[Phrase]& found):
+        """Fill in a sentence's ids and phrases, and return the tokens that the ids stand for."""
+        cdef SentenceEncoder reader = self.reader
+        cdef list tokens = sentence if type(sentence) is list else as_list(sentence)
+        if len(reader.tokens) > MOST_REMEMBERED:
+            reader.forget()
+        try:
+            reader.add(tokens)
+            tokens = reader.tokens
+            self.words.learn(tokens)
+            ids.assign(reader.ids.begin(), reader.ids.end())
+        except BaseException:
+            reader.forget()  # or else a token that was refused would be met again
+            raise
+        finally:
+            reader.ids.clear()
+        self.find(ids.data(), ids.size(), found)
+        return tokens
+
+    def phrases(self, sentence):
+        cdef vector[int32_t] ids
+        cdef vector[Phrase] found
+        self.read(sentence, ids, found)
+        return [(self.spelling(phrase.node), phrase.score) for phrase in found]
+
+    def sentence(self, sentence, bint scored):
+        """The tokens with their phrases joined; if `scored`, each with its score or None."""
+        cdef vector[int32_t] ids
+        cdef vector[Phrase] found
+        cdef Phrase phrase
+        cdef Py_ssize_t at, start = 0
+        cdef list joined = [], tokens = self.read(sentence, ids, found)
+        found.push_back(Phrase(ids.size(), 0, ABSENT, 0))
+        for phrase in found:
+            for at in range(start, phrase.first):
+                joined.append((tokens[ids[at]], None) if scored else tokens[ids[at]])
+            if phrase.node != ABSENT:
+                text = self.spelling(phrase.node)
+                joined.append((text, phrase.score) if scored else text)
+            start = phrase.last + 1
+        return joined
+
+    def batch(self, const int32_t[::1] ids, const int64_t[::1] ends, list tokens not None,
+              SentenceEncoder target not None):
+        """Whole sentences with their phrases joined, as the ids of `target`."""
+        cdef vector[Phrase] found
+        cdef Phrase phrase
+        cdef Py_ssize_t sentence, at, start = 0, done
+        if tokens is not self.words.tokens or target.tokens is not self.targets:
+            self.targets = target.tokens
+            self.target_ids.clear()
+        self.words.learn(tokens)
+        self.target_ids.resize(len(tokens), ABSENT)
+        for sentence in range(ends.shape[0]):
+            found.clear()
+            if ends[sentence] > start:
+                self.find(&ids[start], ends[sentence] - start, found)
+            found.push_back(Phrase(ends[sentence] - start, 0, ABSENT, 0))
+            done = 0
+            for phrase in found:
+                for at in range(start + done, start + phrase.first):
+                    if self.target_ids[ids[at]] == ABSENT:
+                        self.target_ids[ids[at]] = target.identify(tokens[ids[at]])
+                    emit(target, self.target_ids[ids[at]])
+                if phrase.node != ABSENT:
+                    emit(target, target.identify(self.spelling(phrase.node)))
+                done = phrase.last + 1
+            start = ends[sentence]
+            target.ends.push_back(target.ids.size())
+        return target.take_batch()

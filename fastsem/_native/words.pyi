@@ -1,0 +1,22 @@
+import enum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+class Kind(enum.IntFlag):
+    LETTER = 1
+    DIGIT = 2
+    UNDERSCORE = 4
+    MARK = 8
+    OTHER = 16
+
+def find_words(
+    text: str,
+    inside: int,
+    shortest: int,
+    longest: int,
+    underscored: bool = True,
+    joiners: str = "",
+) -> list[str]: ...
+def sorted_order(words: list[Any]) -> NDArray[np.int64]: ...

@@ -1,0 +1,269 @@
+"""Dictionary: the ids of terms, numbered as gensim numbers them."""
+
+import heapq
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from fastsem._checks import real_number
+from fastsem._native.encoder import as_list
+from fastsem._native.terms import Tally, as_term, bag_of
+from fastsem._sparse import Csr
+from fastsem.config import thread_count
+from fastsem.corpora.bags import Bags, bag_batches
+from fastsem.corpora.batch import Sentences
+from fastsem.corpora.encoded import stream
+from fastsem.corpora.terms import CountedCorpus, TermStatistics
+from fastsem.corpora.vocab_transform import VocabTransform
+from fastsem.formats import term_lists
+from fastsem.formats.files import Source
+from fastsem.storage.saveload import SaveLoad
+
+_PRUNE_EVERY = 10_000  # documents
+
+
+class Dictionary(SaveLoad, Mapping[int, str]):
+    """A mapping from id to token, which turns lists of tokens into bags of words.
+
+    Args:
+        documents: Lists of tokens, a reader of files, `RawText` or an `EncodedCorpus`.
+        prune_at: Every 10,000 documents, keep only so many of the commonest terms. None keeps all.
+
+    Attributes:
+        token2id: The ids, by token.
+        dfs: By id, how many documents hold the term.
+        cfs: By id, how often it occurs.
+        num_docs: The documents counted; `num_pos` is their tokens, and `num_nnz` their pairs.
+    """
+
+    _gensim_names = ("gensim.corpora.dictionary.Dictionary",)
+    _unsaved = ("_next",)
+    _next = 0, 0  # a number of terms, and the id that comes after them
+
+    def __init__(
+        self, documents: Sentences | None = None, prune_at: int | None = 2_000_000
+    ) -> None:
+        self.token2id: dict[str, int] = {}
+        self.id2token: dict[int, str] = {}
+        self.dfs: dict[int, int] = {}
+        self.cfs: dict[int, int] = {}
+        self.num_docs = self.num_pos = self.num_nnz = 0
+        if documents is not None:
+            self.add_documents(documents, prune_at)
+
+    def __getitem__(self, tokenid: int) -> str:
+        if len(self.id2token) != len(self.token2id):
+            self.id2token = {term: token for token, term in self.token2id.items()}
+        return self.id2token[tokenid]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.keys())
+
+    def __len__(self) -> int:
+        return len(self.token2id)
+
+    def __str__(self) -> str:
+        first = [token for token, _ in zip(self.token2id, range(5), strict=False)]
+        return f"{type(self).__name__}<{len(self)} unique tokens: {first}{'...' * (len(self) > 5)}>"
+
+    def keys(self) -> list[int]:  # type: ignore[override]
+        return list(self.token2id.values())
+
+    iterkeys, iteritems, itervalues = __iter__, Mapping.items, Mapping.values
+
+    @classmethod
+    def from_documents(cls, documents: Sentences) -> "Dictionary":
+        return cls(documents)
+
+    @classmethod
+    def from_corpus(cls, corpus: Any, id2word: Mapping[int, str] | None = None) -> "Dictionary":
+        """From bags of words. Without `id2word`, the tokens are the ids as strings."""
+        self, found = cls(), TermStatistics.of(bag_batches(corpus))
+        self.num_docs, self.num_nnz = found.documents, found.entries
+        self.num_pos, self.dfs = _plain(found.sums.sum()), found.document_counts()
+        self.cfs = {term: _plain(total) for term, total in found.by_id(found.sums).items()}
+        if id2word is None:
+            id2word = {term: str(term) for term in range(max(self.dfs, default=-1) + 1)}
+        self.token2id = {as_term(token): term for term, token in id2word.items()}
+        self.dfs |= dict.fromkeys(set(self.token2id.values()) - self.dfs.keys(), 0)
+        return self
+
+    def add_documents(self, documents: Sentences, prune_at: int | None = 2_000_000) -> None:
+        """Count more documents. Each one's new tokens get the next ids, in sorted order."""
+        tally, done = Tally(self.token2id, self._next_id()), 0
+        try:
+            for text, tokens in stream(documents, thread_count(None)):
+                starts = text.starts
+                while len(starts) > 1:
+                    if not done % _PRUNE_EVERY and prune_at is not None and len(self) > prune_at:
+                        self._absorb(tally)
+                        self.filter_extremes(0, 1.0, prune_at)
+                        tally = Tally(self.token2id, self._next_id())
+                    count = min(_PRUNE_EVERY - done % _PRUNE_EVERY, len(starts) - 1)
+                    tally.add(text.ids, starts[: count + 1], tokens)
+                    starts, done = starts[count:], done + count
+        finally:
+            self._absorb(tally)
+
+    def _absorb(self, tally: Tally) -> None:
+        self._next = len(self), tally.next_id
+        documents, entries, tokens = tally.move_to(self.dfs, self.cfs)
+        self.num_docs += documents
+        self.num_nnz += entries
+        self.num_pos += tokens
+
+    def _next_id(self) -> int:
+        """The number of terms, unless there are gaps among the ids."""
+        if self._next[0] != len(self):
+            self._next = len(self), max(len(self), max(self.token2id.values(), default=-1) + 1)
+        return self._next[1]
+
+    def _admit(self, token: str) -> int:
+        self.token2id[token] = term = self._next_id()
+        self._next = len(self), term + 1
+        return term
+
+    def doc2bow(
+        self, document: Iterable[Any], allow_update: bool = False, return_missing: bool = False
+    ) -> Any:
+        """The (id, count) pairs of the known tokens, in order of id.
+
+        `allow_update` first counts the document as `add_documents` does. `return_missing` adds a
+        second result, the counts of the tokens that were unknown.
+        """
+        if not (allow_update or return_missing):
+            return bag_of(document, self.token2id)
+        missing: dict[str, int] = {}
+        bag = bag_of(document, self.token2id, missing)
+        missing = dict(sorted(missing.items()))
+        if allow_update:
+            bag += [(self._admit(token), count) for token, count in missing.items()]
+            dfs, cfs, tokens = self.dfs, self.cfs, 0
+            for term, count in bag:
+                dfs[term], cfs[term] = dfs.get(term, 0) + 1, cfs.get(term, 0) + count
+                tokens += count
+            self.num_docs += 1
+            self.num_nnz += len(bag)
+            self.num_pos += tokens
+        return (bag, missing) if return_missing else bag
+
+    def doc2idx(self, document: Iterable[Any], unknown_word_index: int = -1) -> list[int]:
+        find = self.token2id.get
+        return [find(token, unknown_word_index) for token in map(as_term, as_list(document))]
+
+    def corpus2bow(self, documents: Sentences) -> CountedCorpus:
+        """`doc2bow` of each document, lazily and in native batches."""
+        return CountedCorpus(documents, self)
+
+    def term_document_matrix(self, documents: Sentences) -> Csr:
+        """The counts as a SciPy matrix with a row for each id and a column for each document."""
+        corpus = self.corpus2bow(documents)
+        return Bags.joined(corpus.batches()).csr(corpus.num_terms).T
+
+    def most_common(self, n: int | None = None) -> list[tuple[str, int]]:
+        """Tokens and how often they occur, commonest first and then in sorted order."""
+        ranked = [(-count, self[term]) for term, count in self.cfs.items()]
+        ranked = sorted(ranked)[:n] if n is None or n < 0 else heapq.nsmallest(n, ranked)
+        return [(token, -count) for count, token in ranked]
+
+    def filter_extremes(
+        self,
+        no_below: int = 5,
+        no_above: float = 0.5,
+        keep_n: int | None = 100_000,
+        keep_tokens: Iterable[str] | None = None,
+    ) -> None:
+        """Keep terms in at least `no_below` documents and at most the share `no_above` of them.
+
+        Then keep the `keep_n` commonest of those, `keep_tokens` first, and renumber.
+        """
+        most = int(real_number("no_above", no_above, least=0) * self.num_docs)
+        ids, dfs = self._document_counts()
+        wanted = as_list(() if keep_tokens is None else keep_tokens)
+        forced = np.isin(ids, [self.token2id[token] for token in wanted if token in self.token2id])
+        good = np.flatnonzero(forced | ((no_below <= dfs) & (dfs <= most)))
+        good = good[np.argsort(-np.where(forced, self.num_docs, dfs)[good], kind="stable")]
+        self.filter_tokens(good_ids=ids[good[:keep_n]].tolist())
+
+    def filter_n_most_frequent(self, remove_n: int) -> None:
+        ids, dfs = self._document_counts()
+        self.filter_tokens(bad_ids=ids[np.argsort(-dfs, kind="stable")[:remove_n]].tolist())
+
+    def _document_counts(self) -> tuple[Any, Any]:
+        ids = self.keys()
+        return np.array(ids, np.int64), np.array([self.dfs.get(term, 0) for term in ids])
+
+    def filter_tokens(
+        self, bad_ids: Iterable[int] | None = None, good_ids: Iterable[int] | None = None
+    ) -> None:
+        """Drop `bad_ids` and keep only `good_ids`, then renumber from 0 in the same order."""
+        kept = set(self.token2id.values()).difference(() if bad_ids is None else bad_ids)
+        kept = kept if good_ids is None else kept.intersection(good_ids)
+        self._renumber(dict(zip(sorted(kept), range(len(kept)), strict=True)))
+
+    def compactify(self) -> None:
+        """Renumber from 0, leaving no gaps."""
+        self.filter_tokens()
+
+    def _renumber(self, new_ids: dict[int, int]) -> None:
+        tokens = self.token2id.items()
+        self.token2id = {token: new_ids[term] for token, term in tokens if term in new_ids}
+        self.dfs = {new_ids[term]: df for term, df in self.dfs.items() if term in new_ids}
+        self.cfs = {new_ids[term]: cf for term, cf in self.cfs.items() if term in new_ids}
+        self.id2token, self._next = {}, (0, 0)
+
+    def patch_with_special_tokens(self, special_token_dict: Mapping[str, int]) -> None:
+        """Give tokens the ids asked for. Those that had the ids move, with their counts."""
+        if len(set(special_token_dict.values())) < len(special_token_dict):
+            raise ValueError("two special tokens cannot share an id")
+        owners = {term: token for token, term in self.token2id.items()}
+        for token, wanted in special_token_dict.items():
+            old = self.token2id[token] if token in self.token2id else self._admit(token)
+            owners[old] = token
+            for table in owners, self.dfs, self.cfs:
+                _swap(table, old, wanted)
+            self.token2id.update({owners[term]: term for term in (old, wanted) if term in owners})
+            self._next = len(self), max(self._next_id(), wanted + 1)
+        self.id2token, self._next = {}, (0, 0)
+
+    def merge_with(self, other: Mapping[int, str]) -> VocabTransform:
+        """Add another's tokens and counts. The result turns its bags of words into this one's."""
+        new_ids = {
+            term: self.token2id[token] if token in self.token2id else self._admit(token)
+            for term, token in other.items()
+        }
+        for own, name in (self.dfs, "dfs"), (self.cfs, "cfs"):
+            theirs = dict(getattr(other, name, {}))
+            for term, new in new_ids.items():
+                own[new] = own.get(new, 0) + theirs.get(term, 0)
+        for name in "num_docs", "num_nnz", "num_pos":
+            setattr(self, name, getattr(self, name) + getattr(other, name, 0))
+        return VocabTransform(new_ids)
+
+    def save_as_text(self, fname: Source, sort_by_word: bool = True) -> None:
+        """Write the number of documents, then lines of id, token and document count."""
+        rows = [(term, token, self.dfs.get(term, 0)) for token, term in self.token2id.items()]
+        rows.sort(key=lambda row: row[1] if sort_by_word else -row[2])
+        term_lists.write(fname, self.num_docs, rows)
+
+    @classmethod
+    def load_from_text(cls, fname: Source) -> "Dictionary":
+        self = cls()
+        self.num_docs, rows = term_lists.read(fname)
+        for term, token, df in rows:
+            self.token2id[token], self.dfs[term] = term, df
+        return self
+
+    @classmethod
+    def _state_from_gensim(cls, state: dict[str, Any]) -> dict[str, Any]:
+        return {"cfs": {}, **state}
+
+
+def _plain(number: float) -> Any:
+    return int(number) if number == int(number) else float(number)
+
+
+def _swap(table: dict[int, Any], first: int, second: int) -> None:
+    moves = (first, second), (second, first)
+    table.update({new: table.pop(old) for old, new in moves if old in table})

@@ -1,0 +1,203 @@
+"""MmCorpus: bags of words in a Matrix Market file, read a block at a time."""
+
+import contextlib
+import os
+import pickle
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from fastsem._native.matrix_market import render
+from fastsem._sparse import CsrBuilder, is_sparse
+from fastsem.config import DEFAULT_MEMORY_LIMIT
+from fastsem.corpora.bags import Bag, BagCorpus, Bags, bag_batches, row_batches
+from fastsem.corpora.views import SlicedCorpus
+from fastsem.formats import matrix_market
+from fastsem.formats.files import Source, companion_path, local_path, name_of, reading, writing
+from fastsem.storage.inert_pickle import read_pickle
+
+_MOST_AT_ONCE = 1 << 18  # documents in a batch, of which nearly all may be empty
+_LEAST_WEIGHT = 1e-12
+
+
+class MmCorpus(BagCorpus):
+    """The rows of a file, as documents. It may be compressed, or open already.
+
+    Attributes:
+        num_docs: The number of documents; likewise `num_terms`, and `num_nnz` for pairs.
+        index: Where each document starts, if `serialize` wrote that; `corpus[i]` needs it.
+    """
+
+    _gensim_names = ("gensim.corpora.mmcorpus.MmCorpus",)
+
+    def __init__(self, fname: Source, index_fname: Source | None = None) -> None:
+        self.input = os.fspath(fname) if isinstance(fname, os.PathLike) else fname
+        with self._opened() as (_, header):
+            self.num_docs, self.num_terms, self.num_nnz, _ = header
+        self.index: Any = None
+        beside = index_fname or (local_path(fname) and companion_path(name_of(fname), "index"))
+        with contextlib.suppress(FileNotFoundError), reading(beside or os.devnull) as file:
+            self.index = _offsets(file.read(), name_of(beside or ""), self.num_docs)
+
+    def __len__(self) -> int:
+        return self.num_docs
+
+    def __str__(self) -> str:
+        return (
+            f"MmCorpus({self.num_docs} documents, {self.num_terms} features, "
+            f"{self.num_nnz} non-zero entries)"
+        )
+
+    @contextlib.contextmanager
+    def _opened(self) -> Iterator[tuple[Any, matrix_market.Header]]:
+        with reading(self.input) as file:
+            file = getattr(file, "buffer", file)
+            file.seek(0)
+            yield file, matrix_market.read_header(file, name_of(self.input))
+
+    def batches(self) -> Iterator[Bags]:
+        name, done, count = name_of(self.input), 0, 0
+        held: list[Any] = []  # the last document so far, which may go on
+        with self._opened() as (file, header):
+            for entries in matrix_market.read_entries(file, name, header, header.size, 1 << 22):
+                if not len(rows := entries[0]):
+                    continue
+                if rows[0] < done or (np.diff(rows) < 0).any():
+                    raise ValueError(f"{name} must list its entries in order of row")
+                held.append(entries)
+                count += len(rows)
+                if rows[-1] > done:
+                    rows, ids, weights = map(np.concatenate, zip(*held, strict=True))
+                    yield from _as_bags(rows, ids, weights, done, done := int(rows[-1]))
+                    held = [(rows[rows == done], ids[rows == done], weights[rows == done])]
+        if count != header.entries:
+            raise ValueError(f"{name} has {count} entries, but its header says {header.entries}")
+        rows, ids, weights = map(np.concatenate, zip(*held or [([], [], [])], strict=True))
+        yield from _as_bags(rows, ids, weights, done, header.rows)
+
+    def __getitem__(self, docno: Any) -> Any:
+        if self.index is None:
+            raise RuntimeError("this corpus has no index: write it with MmCorpus.serialize")
+        if isinstance(docno, (slice, list, np.ndarray)):
+            return SlicedCorpus(self, docno)
+        if not isinstance(docno, (int, np.integer)):
+            raise ValueError(f"an index must be an int, a slice, a list or an array, not {docno!r}")
+        return self.docbyoffset(self.index[docno], range(len(self))[docno])
+
+    def docbyoffset(self, offset: int, expected: int | None = None) -> Bag:
+        """The document that starts at a byte of the file; an offset of -1 is an empty one."""
+        if offset == -1:
+            return []
+        bag: Bag = []
+        name = name_of(self.input)
+        header = matrix_market.Header(self.num_docs, self.num_terms, self.num_nnz, 0)
+        with reading(self.input) as file:
+            file = getattr(file, "buffer", file)
+            file.seek(offset - 1)
+            starts_line = file.read(1) in (b"\r", b"\n")
+            blocks = matrix_market.read_entries(file, name, header, offset, 1 << 12)
+            for rows, ids, weights in blocks if starts_line else ():
+                expected = int(rows[0]) if expected is None and len(rows) else expected
+                own = np.logical_and.accumulate(rows == expected)
+                bag += zip(ids[own].tolist(), weights[own].tolist(), strict=True)
+                if not own.all():
+                    break
+        if not bag and not (starts_line and offset in self._empty_offsets(expected)):
+            raise ValueError(f"{name} has changed since its index was written")
+        return bag
+
+    def _empty_offsets(self, docno: int | None) -> list[int]:
+        """gensim gives an empty last document the offset of the file's end, and not -1."""
+        return [self.index[docno]] if docno == len(self) - 1 else []
+
+    @staticmethod
+    def save_corpus(
+        fname: Source,
+        corpus: Any,
+        id2word: Mapping[int, str] | None = None,
+        progress_cnt: int | None = None,
+        metadata: bool = False,
+    ) -> list[int]:
+        """Write the documents, and return where each starts. `id2word` sets the number of terms.
+
+        With `metadata`, the corpus yields (document, anything) pairs, and the second halves are
+        pickled in `fname.metadata.cpickle`. `progress_cnt` has nothing to change.
+        """
+        extras: dict[int, Any] = {}
+        matrix = _gather(_split_off(corpus, extras) if metadata else corpus, id2word)
+        head = matrix_market.Header.text(matrix.shape[0], matrix.shape[1], matrix.nnz)
+        offsets: list[int] = []
+        with writing(fname) as file:
+            position = file.write(head)
+            for bags in row_batches(matrix):
+                text, starts = render(len(offsets), *bags)
+                offsets += np.where(np.diff(starts), position + starts[:-1], -1).tolist()
+                file.write(text.data)
+                position += len(text)
+        if metadata:
+            with writing(f"{name_of(fname)}.metadata.cpickle") as file:
+                pickle.dump(extras, file, protocol=4)
+        return offsets
+
+    @classmethod
+    def serialize(
+        cls,
+        fname: Source,
+        corpus: Any,
+        id2word: Mapping[int, str] | None = None,
+        index_fname: Source | None = None,
+        progress_cnt: int | None = None,
+        labels: None = None,
+        metadata: bool = False,
+    ) -> None:
+        """`save_corpus`, and an index in `fname.index` so that documents can be looked up."""
+        if labels is not None:
+            raise TypeError("Matrix Market files have no labels")
+        offsets = cls.save_corpus(fname, corpus, id2word, progress_cnt, metadata)
+        with writing(index_fname or companion_path(name_of(fname), "index")) as file:
+            pickle.dump(offsets, file, protocol=4)
+
+
+def _offsets(data: bytes, name: str, documents: int) -> Any:
+    if not data:
+        return None
+    try:
+        return np.array(read_pickle(data), np.int64).reshape(documents)
+    except (pickle.UnpicklingError, EOFError, TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} is not this corpus's index: delete it, or serialize") from error
+
+
+def _as_bags(rows: Any, ids: Any, weights: Any, first: int, stop: int) -> Iterator[Bags]:
+    for start in range(first, stop, _MOST_AT_ONCE):
+        starts = np.searchsorted(rows, np.arange(start, min(start + _MOST_AT_ONCE, stop) + 1))
+        own = slice(starts[0], starts[-1])
+        yield Bags(starts - starts[0], ids[own].astype(np.int32), weights[own])
+
+
+def _split_off(corpus: Any, extras: dict[int, Any]) -> Iterator[Any]:
+    had = getattr(corpus, "metadata", None)
+    if had is not None:
+        corpus.metadata = True
+    try:
+        for document, extra in corpus:
+            extras[len(extras)] = extra
+            yield document
+    finally:
+        if had is not None:
+            corpus.metadata = had
+
+
+def _gather(corpus: Any, id2word: Mapping[int, str] | None) -> Any:
+    """The header holds the totals, so all is read first: past the budget, into temporary files."""
+    rows, documents = CsrBuilder(DEFAULT_MEMORY_LIMIT // 4), 0
+    given = max(id2word.keys(), default=-1) + 1 if id2word is not None else None
+    width = given or (corpus.shape[0] if is_sparse(corpus) else 0)
+    for bags in bag_batches(corpus):
+        block = bags.csr(given).copy()
+        block.sum_duplicates()
+        block.data[np.abs(block.data) <= _LEAST_WEIGHT] = 0
+        block.eliminate_zeros()
+        rows.append(np.diff(block.indptr), block.indices, block.data)
+        documents, width = documents + bags.documents, max(width, block.shape[1])
+    return rows.finish((documents, width))

@@ -1,0 +1,273 @@
+"""LsiModel: latent semantic analysis, the truncated SVD of a term-document matrix."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from fastsem._checks import positive_number, whole_number
+from fastsem._helpers import FakeDict
+from fastsem._jobs import run_sized
+from fastsem._native.products import project
+from fastsem._sparse import is_sparse
+from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
+from fastsem.corpora.bags import Bags, bag_batches, regrouped
+from fastsem.corpora.transformed import BagTransformation
+from fastsem.counting.svd import Factors, merged, signs, truncated_svd
+from fastsem.matutils import argsort
+from fastsem.storage.saveload import SaveLoad
+
+logger = logging.getLogger(__name__)
+
+_TAIL = 1e-6  # the share of the squared spectrum that is cut, as in gensim
+_ENTRY_BYTES = 40  # as given, joined, in float32 and transposed
+
+
+class Projection(SaveLoad):
+    """`u` has a row for each of `m` terms and up to `k` columns, with the singular values `s`."""
+
+    _gensim_names = ("gensim.models.lsimodel.Projection",)
+
+    def __init__(self, m: int, k: int, u: Any = None, s: Any = None) -> None:
+        self.m, self.k, self.u, self.s = m, k, u, s
+
+
+class LsiModel(BagTransformation):
+    """`model[x]` gives the topics of a document, a corpus (lazily) or a terms x documents matrix.
+
+    A topic's sign makes its largest entry positive.
+
+    Args:
+        corpus: Weighted documents, or a SciPy matrix of terms x documents. It is read once.
+        num_topics: The number of factors. A corpus of lower rank gives fewer.
+        id2word: Names the terms, and fixes their number.
+        chunksize: The documents between two decays.
+        decay: What earlier documents' weights are multiplied by before each chunk.
+        distributed: Must be false.
+        onepass: Changes nothing: all that fits in `memory_limit` is factored at once, and larger
+            corpora piece by piece.
+        power_iters: More bring the last factors closer to the exact ones.
+        extra_samples: Factors that are found besides, to the same end.
+        dtype: Of `projection.u` and of results. The factoring itself is in float32.
+        random_seed: None is a seed too, so every run gives the same result.
+        workers: The number of threads. None or -1 means all usable cores.
+        memory_limit: Bytes for documents and their factors. The terms' factors are extra.
+    """
+
+    _gensim_names = ("gensim.models.lsimodel.LsiModel",)
+    _gensim_companions = ("projection",)
+    _tail = _TAIL
+
+    def __init__(
+        self,
+        corpus: Any = None,
+        num_topics: int = 200,
+        id2word: Mapping[int, str] | None = None,
+        chunksize: int = 20_000,
+        decay: float = 1.0,
+        distributed: bool = False,
+        onepass: bool = True,
+        power_iters: int = 2,
+        extra_samples: int = 100,
+        dtype: DTypeLike = np.float64,
+        random_seed: int | None = None,
+        *,
+        workers: int | None = None,
+        memory_limit: int = DEFAULT_MEMORY_LIMIT,
+    ) -> None:
+        if distributed:
+            raise ValueError("LsiModel runs on one machine: leave out distributed=True")
+        if corpus is None and id2word is None:
+            raise ValueError("pass a corpus or id2word, so that the number of terms is known")
+        if np.dtype(dtype) not in (np.float32, np.float64):
+            raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
+        self.num_topics = whole_number("num_topics", num_topics, least=1)
+        self.chunksize = whole_number("chunksize", chunksize, least=1)
+        self.power_iters = whole_number("power_iters", power_iters, least=0)
+        self.extra_samples = whole_number("extra_samples", extra_samples, least=0)
+        self.memory_limit = whole_number("memory_limit", memory_limit, least=0)
+        self.decay, self.onepass, self.dtype = positive_number("decay", decay), onepass, dtype
+        self.random_seed, self.workers = random_seed, resolve_workers(workers)
+        self.id2word = FakeDict(0) if id2word is None else id2word
+        self.num_terms = max(self.id2word.keys(), default=-1) + 1
+        self.docs_processed, self.projection = 0, Projection(self.num_terms, self.num_topics)
+        if corpus is not None:
+            self.add_documents(corpus)
+
+    def __str__(self) -> str:
+        return (
+            f"{type(self).__name__}<num_terms={self.num_terms}, num_topics={self.num_topics}, "
+            f"decay={self.decay}, chunksize={self.chunksize}>"
+        )
+
+    def add_documents(
+        self, corpus: Any, chunksize: int | None = None, decay: float | None = None
+    ) -> None:
+        """Update the factors. If the corpus raises an error, the model stays as it was."""
+        decay = self.decay if decay is None else positive_number("decay", decay)
+        size = self.chunksize if chunksize is None else whole_number("chunksize", chunksize, 1)
+        rank, threads = self.num_topics + self.extra_samples, thread_count(self.workers)
+        u, s = self.projection.u, self.projection.s
+        factors = None if u is None else Factors(None, s, u)
+        grows, terms, documents = isinstance(self.id2word, FakeDict), self.num_terms, 0
+        if is_sparse(corpus):
+            terms = max(terms, corpus.shape[0]) if grows else terms
+            size = max(corpus.shape[1], 1)
+        batches = bag_batches(corpus)
+        for bags, last in _marking_last(
+            self._pieces(batches, rank) if decay == 1 else regrouped(batches, size)
+        ):
+            terms = max(terms, bags.width) if grows else bags.within(terms, "len(id2word)")
+            documents += bags.documents
+            new = self._factor(bags, terms, self.num_topics if last and not factors else rank)
+            if factors:
+                old = np.pad(factors.right, ((0, terms - len(factors.right)), (0, 0)))
+                old_factors = Factors(None, factors.values * decay, old)
+                new = merged(old_factors, new, self.num_topics if last else rank, threads)
+            factors = new if new.values.any() else None
+        if factors:
+            self.projection = Projection(terms, self.num_topics, *self._finish(factors))
+        elif documents and self.projection.u is None:
+            raise ValueError("LSI needs some terms, but every document is empty")
+        self.num_terms, self.docs_processed = terms, self.docs_processed + documents
+        self.id2word = FakeDict(terms) if grows else self.id2word
+
+    def _pieces(self, batches: Iterator[Bags], rank: int) -> Iterator[Bags]:
+        held: list[Bags] = []
+        size = 0
+        for bags in batches:
+            held.append(bags)
+            size += _ENTRY_BYTES * len(bags.ids) + 4 * rank * bags.documents
+            if size > self.memory_limit:
+                piece, held, size = Bags.joined(held), [], 0
+                yield piece
+        if held:
+            piece, held = Bags.joined(held), []
+            yield piece
+
+    def _factor(self, bags: Bags, terms: int, rank: int) -> Factors:
+        """Only the terms that occur take part, so a few documents cost little."""
+        occurs = np.zeros(terms, bool)
+        occurs[bags.ids] = True
+        used = int(occurs.sum())
+        if sparing := used < terms // 2:
+            bags = bags._replace(ids=(np.cumsum(occurs, dtype=np.int32) - 1)[bags.ids])
+        matrix = bags.csr(used if sparing else terms)
+        extra = self.num_topics + self.extra_samples - rank
+        settings = self.power_iters, extra, self.random_seed or 0, thread_count(self.workers)
+        found = truncated_svd(matrix, max(min(rank, *matrix.shape), 1), *settings, with_left=False)
+        if not sparing:
+            return found
+        right = np.zeros((terms, found.right.shape[1]), found.right.dtype)
+        right[occurs] = found.right
+        return found._replace(right=right)
+
+    def _finish(self, factors: Factors) -> tuple[NDArray[Any], NDArray[Any]]:
+        squares = factors.values[: self.num_topics] ** 2
+        count = int((squares[::-1].cumsum() > self._tail * squares.sum()).sum())
+        u = factors.right[:, :count]
+        flipped = np.multiply(u, signs(u, u.dtype), out=np.empty(u.shape, self.dtype))
+        return flipped, factors.values[:count].astype(self.dtype)
+
+    def __getitem__(self, bow: Any, scaled: bool = False, chunksize: int = 512) -> Any:
+        """U' x document, over the singular values if `scaled`. Weights up to 1e-9 are left out."""
+        self._trained()
+        return self._transform(bow, scaled)
+
+    def transform(self, corpus: Any, scaled: bool = False) -> NDArray[Any]:
+        """A corpus's topics as an array: a row for each document, always `num_topics` wide."""
+        rows = [self._dense(bags, scaled) for bags in (Bags.of([]), *bag_batches(corpus))]
+        return np.pad(np.concatenate(rows), ((0, 0), (0, self.num_topics - rows[0].shape[1])))
+
+    def _trained(self) -> NDArray[Any]:
+        if self.projection.u is None:
+            raise ValueError("this LsiModel has no documents yet: call add_documents")
+        u: NDArray[Any] = self.projection.u
+        return u
+
+    def _dense(self, bags: Bags, scaled: bool) -> NDArray[Any]:
+        u = self._trained()
+        bags.within(len(u), "the model's num_terms")
+        if not (u.flags.c_contiguous and u.flags.aligned and u.dtype.char in "fd"):
+            used, places = np.unique(bags.ids, return_inverse=True)
+            u, bags = np.ascontiguousarray(u[used], float), bags._replace(ids=places.astype("i4"))
+        out = np.zeros((bags.documents, u.shape[1]), u.dtype)
+        run_sized(partial(project, *bags, u, out), len(bags.ids) * u.shape[1])
+        return (out / self.projection.s if scaled else out)[:, : self.num_topics]
+
+    def _batch(self, bags: Bags, *options: Any) -> Bags:
+        return Bags.of_dense(self._dense(bags, *options))
+
+    def _matrix(self, matrix: Any, *options: Any) -> NDArray[Any]:
+        return self.transform(matrix, *options).T
+
+    def _known_terms(self) -> int:
+        return self.num_terms
+
+    def get_topics(self) -> NDArray[Any]:
+        """A row of length 1 for each topic, with a column for each term."""
+        return np.array(self._trained().T, order="C")
+
+    def show_topic(self, topicno: int, topn: int = 10) -> list[tuple[str, float]]:
+        """A topic's words and weights, by the size of the weight."""
+        if topicno >= self._trained().shape[1]:
+            return []
+        weights = self.projection.u[:, topicno]
+        best = argsort(np.abs(weights), topn, reverse=True).tolist()
+        return [(self.id2word[term], float(weights[term])) for term in best if term in self.id2word]
+
+    def print_topic(self, topicno: int, topn: int = 10) -> str:
+        pairs = self.show_topic(topicno, topn)
+        return " + ".join(f'{weight:.3f}*"{word}"' for word, weight in pairs)
+
+    def show_topics(
+        self, num_topics: int = -1, num_words: int = 10, log: bool = False, formatted: bool = True
+    ) -> list[tuple[int, Any]]:
+        """(number, topic) for the first topics, or all; each as text if `formatted`."""
+        show = self.print_topic if formatted else self.show_topic
+        count = min(self._trained().shape[1], self.num_topics if num_topics < 0 else num_topics)
+        topics = [(number, show(number, num_words)) for number in range(count)]
+        for number, topic in topics if log else ():
+            logger.info("topic #%i(%.3f): %s", number, self.projection.s[number], topic)
+        return topics
+
+    def print_topics(self, num_topics: int = 20, num_words: int = 10) -> list[tuple[int, Any]]:
+        return self.show_topics(num_topics, num_words, log=True)
+
+    @classmethod
+    def _state_from_gensim(cls, state: dict[str, Any]) -> dict[str, Any]:
+        own = {"workers": resolve_workers(None), "memory_limit": DEFAULT_MEMORY_LIMIT}
+        return {"random_seed": None, "dtype": np.float64, **state, **own}
+
+
+def _marking_last(items: Iterator[Bags]) -> Iterator[tuple[Bags, bool]]:
+    item = next(items, None)
+    while item is not None:
+        following = next(items, None)
+        yield item, following is None
+        item = following
+
+
+def stochastic_svd(
+    corpus: Any,
+    rank: int,
+    num_terms: int,
+    chunksize: int = 20_000,
+    extra_dims: int | None = None,
+    power_iters: int = 0,
+    dtype: DTypeLike = np.float64,
+    eps: float = _TAIL,
+    random_seed: int | None = None,
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The terms' singular vectors and the singular values, less a tail of the share `eps`."""
+    extra = max(10, rank) if extra_dims is None else extra_dims
+    model = LsiModel(
+        None, rank, FakeDict(num_terms), chunksize, 1, False, True, power_iters, extra, dtype,
+        random_seed,
+    )  # fmt: skip
+    model._tail = eps
+    model.add_documents(corpus)
+    return model._trained(), model.projection.s

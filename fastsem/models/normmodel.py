@@ -1,0 +1,47 @@
+"""NormModel: documents scaled to length 1."""
+
+from typing import Any
+
+import numpy as np
+
+from fastsem._checks import one_of
+from fastsem._native.weighting import Weighting
+from fastsem.corpora.bags import Bags, bag_batches
+from fastsem.matutils._measures import NormName, scaling, unitvec
+from fastsem.models._weighting import WeightingModel
+
+
+class NormModel(WeightingModel):
+    """`norm` is "l1", "l2" or "unique". Given a corpus, it keeps the scaled bags in `norms`."""
+
+    _gensim_names = ("gensim.models.normmodel.NormModel",)
+
+    def __init__(self, corpus: Any = None, norm: NormName = "l2") -> None:
+        one_of("norm", norm, NormName)
+        self.norm, self.num_docs, self.num_nnz = norm, 0, 0
+        if corpus is not None:
+            self.calc_norm(corpus)
+
+    def __str__(self) -> str:
+        sizes = f"num_docs={self.num_docs}, num_nnz={self.num_nnz}"
+        return f"{type(self).__name__}<{sizes}, norm={self.norm}>"
+
+    def calc_norm(self, corpus: Any) -> None:
+        scaled = Bags.joined(map(self._batch, bag_batches(corpus)))
+        self.norms = list(scaled.pairs())
+        self.num_docs, self.num_nnz = scaled.documents, len(scaled.ids)
+
+    def normalize(self, bow: Any) -> Any:
+        return self[bow]
+
+    def __getitem__(self, bow: Any) -> Any:
+        """An array, or a matrix of one row, is one document."""
+        if isinstance(bow, np.ndarray) or getattr(bow, "shape", (0,))[0] == 1:
+            return unitvec(bow, self.norm)
+        return self._transform(bow)
+
+    def _known_terms(self) -> int:
+        return 0
+
+    def _weighting(self, *options: Any) -> Weighting:
+        return scaling(self.norm)

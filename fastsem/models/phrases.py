@@ -1,0 +1,325 @@
+"""Phrases: words that occur together so often that they are better taken as one token."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from fastsem._checks import positive_number, real_number, whole_number
+from fastsem._jobs import Job
+from fastsem._native.encoder import SentenceEncoder, as_list
+from fastsem._native.joiner import Joiner, Scoring, npmi_score, original_score
+from fastsem._native.phrase_table import PhraseTable, Words
+from fastsem._watched import Watched, WatchedDict
+from fastsem.config import thread_count
+from fastsem.corpora.bags import peek
+from fastsem.corpora.batch import Batch, Sentences
+from fastsem.corpora.encoded import stream
+from fastsem.corpora.sources import DerivedCorpus
+from fastsem.corpora.transformed import TransformationABC, TransformedCorpus
+from fastsem.models._phrase_counts import PhraseCounts
+from fastsem.storage.names import storable
+
+ENGLISH_CONNECTOR_WORDS = frozenset(
+    {"a", "an", "the", "and", "or"}
+    | {"at", "by", "for", "from", "in", "of", "on", "to", "with", "without"}
+)
+NEGATIVE_INFINITY = -math.inf
+
+
+@storable("gensim.models.phrases.original_scorer")
+def original_scorer(
+    worda_count: int,
+    wordb_count: int,
+    bigram_count: int,
+    len_vocab: int,
+    min_count: int,
+    corpus_word_count: int,
+) -> float:
+    """(pair - min_count) x len_vocab / (a x b), after Mikolov et al. (2013)."""
+    return original_score(worda_count, wordb_count, bigram_count, len_vocab, min_count)
+
+
+@storable("gensim.models.phrases.npmi_scorer")
+def npmi_scorer(
+    worda_count: int,
+    wordb_count: int,
+    bigram_count: int,
+    len_vocab: int,
+    min_count: int,
+    corpus_word_count: int,
+) -> float:
+    """Normalised PMI (Bouma 2009), from -1 to 1; minus infinity below `min_count`."""
+    return npmi_score(worda_count, wordb_count, bigram_count, corpus_word_count, min_count)
+
+
+_SCORERS = {"default": original_scorer, "npmi": npmi_scorer}
+_NATIVE: dict[Any, Scoring] = {original_scorer: Scoring.ORIGINAL, npmi_scorer: Scoring.NPMI}
+
+
+class PhrasedCorpus(DerivedCorpus, TransformedCorpus):
+    """Sentences with their phrases joined."""
+
+    def _sentences(self) -> Iterator[list[str]]:
+        join = self.obj._new_joiner().sentence
+        return (join(sentence, False) for sentence in self.corpus)
+
+    def batches(self, encoder: SentenceEncoder, threads: int) -> Iterator[Batch]:
+        joiner = self.obj._new_joiner()
+        for text, tokens in stream(self.corpus, threads):
+            yield Batch(*joiner.batch(*text, tokens, encoder))
+
+
+class _PhraseModel(TransformationABC):
+    threshold: float
+    delimiter: str
+    connector_words: frozenset[str]
+    _unsaved = ("_kept",)
+    _kept: tuple[object, Joiner] | None = None
+
+    def _settings(self) -> tuple[Any, ...]:
+        """All that a joiner depends on."""
+        raise NotImplementedError
+
+    def _new_joiner(self) -> Joiner:
+        raise NotImplementedError
+
+    def _joiner(self) -> Joiner:
+        settings = self._settings()
+        if self._kept is None or self._kept[0] != settings:
+            self._kept = settings, self._new_joiner()
+        return self._kept[1]
+
+    def __getitem__(self, sentence: Any) -> Any:
+        """A sentence with its phrases joined, or lazily a corpus of them."""
+        if type(sentence) is not list or (sentence and type(sentence[0]) is not str):
+            if isinstance(sentence, DerivedCorpus) or hasattr(sentence, "is_stream"):
+                return PhrasedCorpus(self, sentence)
+            many, sentence = peek(sentence, lambda first: not isinstance(first, str))
+            if many:
+                return PhrasedCorpus(self, sentence)
+        return self._joiner().sentence(sentence, False)
+
+    def analyze_sentence(self, sentence: Iterable[str]) -> Iterator[tuple[str, float | None]]:
+        """Each token of the result, with its score if it is a phrase and otherwise None."""
+        return iter(self._joiner().sentence(sentence, True))
+
+    def find_phrases(self, sentences: Iterable[Iterable[str]]) -> dict[str, float]:
+        """The phrases in some sentences, with their scores."""
+        joiner, found = self._new_joiner(), dict[str, float]()
+        for sentence in sentences:
+            found.update(joiner.phrases(sentence))
+        return found
+
+
+class Phrases(_PhraseModel):
+    """Counts words and pairs; `model[sentence]` then joins the pairs that score over `threshold`.
+
+    Args:
+        sentences: Lists of strings, a reader of files, `RawText` or an `EncodedCorpus`.
+        min_count: Rarer pairs are never phrases.
+        threshold: Higher gives fewer phrases. For "npmi" it is from -1 to 1.
+        max_vocab_size: Past so many words and pairs, the rarest counts are forgotten.
+        delimiter: Joins the words of a phrase.
+        progress_per: Changes nothing.
+        scoring: "default", "npmi", or a function with the arguments of `original_scorer`.
+        connector_words: Words that may stand inside a phrase but not at its ends, such as
+            `ENGLISH_CONNECTOR_WORDS`.
+
+    Attributes:
+        vocab: The counts of words and of joined pairs, as a mapping.
+    """
+
+    _gensim_names = ("gensim.models.phrases.Phrases",)
+
+    def __init__(
+        self,
+        sentences: Sentences | None = None,
+        min_count: int = 5,
+        threshold: float = 10.0,
+        max_vocab_size: int = 40_000_000,
+        delimiter: str = "_",
+        progress_per: int = 10_000,
+        scoring: str | Callable[..., float] = "default",
+        connector_words: Iterable[str] = frozenset(),
+    ) -> None:
+        positive_number("min_count", min_count)
+        if scoring == "default":
+            positive_number("threshold", threshold)
+        elif scoring == "npmi" and not -1 <= real_number("threshold", threshold) <= 1:
+            raise ValueError(f"threshold must be from -1 to 1 for npmi, not {threshold!r}")
+        if not isinstance(delimiter, str):
+            raise TypeError(f"delimiter must be a string, not {delimiter!r}")
+        self.scoring = _scorer(scoring)
+        self.min_count, self.threshold, self.delimiter = min_count, threshold, delimiter
+        self.max_vocab_size = whole_number("max_vocab_size", max_vocab_size, least=0)
+        self.progress_per, self.connector_words = progress_per, frozenset(as_list(connector_words))
+        self.min_reduce, self.corpus_word_count = 1, 0
+        self._vocab = PhraseCounts(PhraseTable(delimiter))
+        if sentences is not None:
+            self.add_vocab(sentences)
+
+    def __str__(self) -> str:
+        return (
+            f"{type(self).__name__}<{len(self.vocab)} vocab, min_count={self.min_count}, "
+            f"threshold={self.threshold}, max_vocab_size={self.max_vocab_size}>"
+        )
+
+    @property
+    def vocab(self) -> PhraseCounts:
+        if self._vocab.table.delimiter != self.delimiter:
+            self.vocab = self._vocab
+        return self._vocab
+
+    @vocab.setter
+    def vocab(self, counts: Any) -> None:
+        self._vocab = PhraseCounts.of(counts, self.delimiter)
+
+    def add_vocab(self, sentences: Sentences) -> None:
+        """Count more sentences. If they raise an error, the model stays as it was."""
+        new = PhraseCounts(PhraseTable(self.delimiter))
+        words, least, total = Words(new.table, self.connector_words, True), 1, 0
+        batches = stream(sentences, thread_count(None))
+        batch = next(batches, None)
+        while batch:
+            text, tokens = batch
+            words.learn(tokens)
+            with Job(partial(words.count, *text, self.max_vocab_size, least)) as job:
+                batch = next(batches, None)
+                least, total = job.result(), total + len(text.ids)
+        self.corpus_word_count += total
+        if not self.vocab:
+            self._vocab = new
+            return
+        self.vocab.add(new.state())
+        self.min_reduce = max(self.min_reduce, least)
+        if len(self.vocab) > self.max_vocab_size:
+            self.vocab.table.prune(self.min_reduce)
+            self.min_reduce += 1
+
+    def _score(self, first: int, second: int, pair: int) -> float:
+        return self.scoring(
+            worda_count=first,
+            wordb_count=second,
+            bigram_count=pair,
+            len_vocab=len(self._vocab.table),
+            min_count=self.min_count,
+            corpus_word_count=self.corpus_word_count,
+        )
+
+    def score_candidate(
+        self, word_a: str, word_b: str, in_between: Iterable[str]
+    ) -> tuple[str, float] | tuple[None, None]:
+        """The phrase and its score, if these words make one."""
+        phrase, count = self.delimiter.join([word_a, *in_between, word_b]), self.vocab.table.get
+        counts = count(word_a), count(word_b), count(phrase)
+        if min(counts) > 0 and (score := self._score(*counts)) > self.threshold:
+            return phrase, score
+        return None, None
+
+    def export_phrases(self) -> dict[str, float]:
+        """All phrases with their scores. Their words are found by cutting at the delimiter."""
+        if not self.delimiter:
+            raise ValueError("without a delimiter, phrases cannot be cut into their words")
+        rare_fail = self.scoring is npmi_scorer or (self.scoring in _NATIVE and self.threshold >= 0)
+        found = {}
+        for key in self.vocab.at_least(self.min_count if rare_fail else 1):
+            if len(words := key.split(self.delimiter)) > 1:
+                _, score = self.score_candidate(words[0], words[-1], words[1:-1])
+                if score is not None:
+                    found[key] = score
+        return found
+
+    def freeze(self) -> "FrozenPhrases":
+        """A far smaller model that holds only the phrases, and cannot learn more."""
+        return FrozenPhrases(self)
+
+    def _settings(self) -> tuple[Any, ...]:
+        table, words = self.vocab.table, self.connector_words
+        scoring = self.scoring, self.threshold, self.min_count, self.corpus_word_count
+        return table, table.version, frozenset(words), scoring
+
+    def _new_joiner(self) -> Joiner:
+        scoring = _NATIVE.get(self.scoring, Scoring.CUSTOM)
+        settings = self.threshold, self.min_count, self.corpus_word_count
+        score = (
+            self._score if scoring is Scoring.CUSTOM else None
+        )  # or else a cycle holds the table
+        return Joiner(self.vocab.table, self.connector_words, scoring, score, *settings)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_vocab": self.vocab.state()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _vocab=PhraseCounts.from_state(state["_vocab"]))
+
+    @classmethod
+    def _state_from_gensim(cls, state: dict[str, Any]) -> dict[str, Any]:
+        _require_gensim_4(state)
+        vocab = PhraseCounts.of(state.pop("vocab"), state["delimiter"])
+        return state | {"_vocab": vocab.state()}
+
+
+class FrozenPhrases(_PhraseModel):
+    """The phrases of a `Phrases` model, with their scores in the dict `phrasegrams`."""
+
+    _gensim_names = ("gensim.models.phrases.FrozenPhrases",)
+    phrasegrams = Watched()
+
+    def __init__(self, phrases_model: Phrases) -> None:
+        self.threshold, self.min_count = phrases_model.threshold, phrases_model.min_count
+        self.delimiter, self.scoring = phrases_model.delimiter, phrases_model.scoring
+        self.connector_words = phrases_model.connector_words
+        self.phrasegrams = phrases_model.export_phrases()
+
+    def __str__(self) -> str:
+        return (
+            f"{type(self).__name__}<{len(self.phrasegrams)} phrases, min_count={self.min_count}, "
+            f"threshold={self.threshold}>"
+        )
+
+    def score_candidate(
+        self, word_a: str, word_b: str, in_between: Iterable[str]
+    ) -> tuple[str, float] | tuple[None, None]:
+        phrase = self.delimiter.join([word_a, *in_between, word_b])
+        score = self.phrasegrams.get(phrase, NEGATIVE_INFINITY)
+        return (phrase, score) if score > self.threshold else (None, None)
+
+    def _table(self, phrases: WatchedDict) -> PhraseTable:
+        places = {phrase: place for place, phrase in enumerate(phrases, 1)}
+        return PhraseCounts.of(places, self.delimiter).table
+
+    def _settings(self) -> tuple[Any, ...]:
+        table = self.phrasegrams.derived(self._table, self.delimiter)
+        return table, frozenset(self.connector_words), self.threshold
+
+    def _new_joiner(self) -> Joiner:
+        table, connectors, threshold = self._settings()
+        return Joiner(table, connectors, Scoring.STORED, list(self.phrasegrams.values()), threshold)
+
+    @classmethod
+    def _state_from_gensim(cls, state: dict[str, Any]) -> dict[str, Any]:
+        _require_gensim_4(state)
+        return state
+
+
+Phraser = FrozenPhrases
+
+
+def _scorer(scoring: str | Callable[..., float]) -> Callable[..., float]:
+    if isinstance(scoring, str):
+        if scoring not in _SCORERS:
+            raise ValueError(f"scoring must be 'default', 'npmi' or a function, not {scoring!r}")
+        return _SCORERS[scoring]
+    names = inspect.signature(original_scorer).parameters
+    try:
+        inspect.signature(scoring).bind(**dict.fromkeys(names))
+    except TypeError:
+        raise ValueError(f"a scoring function must take {', '.join(names)}") from None
+    return scoring
+
+
+def _require_gensim_4(state: dict[str, Any]) -> None:
+    if "connector_words" not in state:
+        raise ValueError("it is from before gensim 4.0: load and save it with gensim 4")

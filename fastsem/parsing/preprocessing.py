@@ -1,0 +1,134 @@
+"""Filters from a string to a string, and `preprocess_string`, which chains them."""
+
+import glob
+import re
+import string
+from collections.abc import Callable, Container, Iterable
+
+from fastsem.formats.files import FilePath, reading
+from fastsem.parsing._stop_words import STOPWORDS as STOPWORDS
+from fastsem.parsing.porter import stem_word
+from fastsem.storage.names import storable
+from fastsem.text.simple import to_unicode
+
+Text = str | bytes
+
+RE_PUNCT = re.compile(f"[{re.escape(string.punctuation)}]+")
+RE_TAGS = re.compile("<[^>]+>")
+RE_NUMERIC = re.compile("[0-9]+")
+RE_NONALPHA = re.compile(r"\W")
+RE_WHITESPACE = re.compile(r"\s+")
+_LETTER_MEETS_DIGIT = re.compile("(?<=[a-z])(?=[0-9])|(?<=[0-9])(?=[a-z])")
+_GENSIM = "gensim.parsing.preprocessing."
+
+
+@storable(_GENSIM + "remove_stopword_tokens")
+def remove_stopword_tokens(
+    tokens: Iterable[str], stopwords: Container[str] | None = None
+) -> list[str]:
+    stopwords = STOPWORDS if stopwords is None else stopwords
+    return [token for token in tokens if token not in stopwords]
+
+
+@storable(_GENSIM + "remove_short_tokens")
+def remove_short_tokens(tokens: Iterable[str], minsize: int = 3) -> list[str]:
+    return [token for token in tokens if len(token) >= minsize]
+
+
+@storable(_GENSIM + "lower_to_unicode")
+def lower_to_unicode(text: Text, encoding: str = "utf8", errors: str = "strict") -> str:
+    return to_unicode(text, encoding, errors).lower()
+
+
+@storable(_GENSIM + "strip_multiple_whitespaces")
+def strip_multiple_whitespaces(s: Text) -> str:
+    """One space for each run of white space."""
+    text = to_unicode(s)
+    return text if text.isprintable() and "  " not in text else RE_WHITESPACE.sub(" ", text)
+
+
+@storable(_GENSIM + "remove_stopwords")
+def remove_stopwords(s: Text, stopwords: Container[str] | None = None) -> str:
+    return " ".join(remove_stopword_tokens(to_unicode(s).split(), stopwords))
+
+
+@storable(_GENSIM + "strip_short")
+def strip_short(s: Text, minsize: int = 3) -> str:
+    return " ".join(remove_short_tokens(to_unicode(s).split(), minsize))
+
+
+@storable(_GENSIM + "strip_punctuation")
+def strip_punctuation(s: Text) -> str:
+    """A space for each run of ASCII punctuation."""
+    return RE_PUNCT.sub(" ", to_unicode(s))
+
+
+@storable(_GENSIM + "strip_tags")
+def strip_tags(s: Text) -> str:
+    # Past the last ">" nothing can match, and trying from every "<" would take quadratic time.
+    tagged, mark, rest = to_unicode(s).rpartition(">")
+    return RE_TAGS.sub("", tagged + mark) + rest
+
+
+@storable(_GENSIM + "strip_numeric")
+def strip_numeric(s: Text) -> str:
+    return RE_NUMERIC.sub("", to_unicode(s))
+
+
+@storable(_GENSIM + "strip_non_alphanum")
+def strip_non_alphanum(s: Text) -> str:
+    return RE_NONALPHA.sub(" ", to_unicode(s))
+
+
+@storable(_GENSIM + "split_alphanum")
+def split_alphanum(s: Text) -> str:
+    """A space wherever a lower-case ASCII letter meets a digit."""
+    return _LETTER_MEETS_DIGIT.sub(" ", to_unicode(s))
+
+
+@storable(_GENSIM + "stem_text")
+def stem_text(text: Text) -> str:
+    return " ".join(map(stem_word, to_unicode(text).split()))
+
+
+@storable(_GENSIM + "split_on_space")
+def split_on_space(s: Text) -> list[str]:
+    return list(filter(None, to_unicode(s).strip().split(" ")))
+
+
+stem = stem_text
+
+DEFAULT_FILTERS: list[Callable[[str], str]] = [
+    lower_to_unicode,
+    strip_tags,
+    strip_punctuation,
+    strip_multiple_whitespaces,
+    strip_numeric,
+    remove_stopwords,
+    strip_short,
+    stem_text,
+]
+
+
+@storable(_GENSIM + "preprocess_string")
+def preprocess_string(
+    s: Text, filters: Iterable[Callable[[str], str]] = DEFAULT_FILTERS
+) -> list[str]:
+    """The tokens that are left after each filter in turn."""
+    text = to_unicode(s)
+    for apply in filters:
+        text = apply(text)
+    return text.split()
+
+
+def preprocess_documents(docs: Iterable[Text]) -> list[list[str]]:
+    return list(map(preprocess_string, docs))
+
+
+def read_file(path: FilePath) -> bytes:
+    with reading(path) as file:
+        return bytes(file.read())
+
+
+def read_files(pattern: str) -> list[bytes]:
+    return list(map(read_file, sorted(glob.glob(pattern))))

@@ -1,0 +1,150 @@
+"""SparseMatrixSimilarity: for each term, the documents that hold it."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from fastsem import _sparse as sparse
+from fastsem._jobs import run_sized
+from fastsem._native import postings
+from fastsem.corpora.bags import Bag, Bags, row_batches
+from fastsem.matutils._conversions import check_count
+from fastsem.similarities.base import Best, SimilarityABC, document_batches
+
+
+class Postings:
+    """A matrix of terms x documents, checked and laid out for the native code."""
+
+    def __init__(self, matrix: Any) -> None:
+        dtype = np.float32 if matrix.dtype == np.float32 else np.float64
+        self.matrix = sparse.checked(matrix, counts=False).astype(dtype, copy=False)
+        if self.matrix.shape[1] >= 2**31:
+            raise ValueError("an index holds fewer than 2^31 documents: use Similarity")
+        self._starts = self.matrix.indptr.astype(np.int64)
+        documents = np.ascontiguousarray(self.matrix.indices, np.int32)
+        values = np.ascontiguousarray(self.matrix.data)
+        if not len(values):  # the native code takes the address of the first
+            documents, values = np.zeros(1, np.int32), np.zeros(1, dtype)
+        self._parts = self._starts, documents, values
+
+    def _steps(self, queries: Bags) -> int:
+        queries.within(self.matrix.shape[0], "num_features")
+        listed = (self._starts[queries.ids + 1] - self._starts[queries.ids]).sum()
+        return 4 * int(listed) if queries.documents > 1 else 0
+
+    def scores(self, queries: Bags) -> NDArray[Any]:
+        out = np.zeros((queries.documents, self.matrix.shape[1]), self.matrix.dtype)
+        if steps := self._steps(queries) + out.size:
+            run_sized(partial(postings.score, *self._parts, queries, out), steps * bool(out.size))
+        return out
+
+    def best(self, queries: Bags, k: int) -> Best:
+        work = partial(postings.best, *self._parts, queries, self.matrix.shape[1], k)
+        return Best(*run_sized(work, self._steps(queries)))
+
+
+class SparseMatrixSimilarity(SimilarityABC):
+    """Cosines with sparse documents, such as TF-IDF's. Queries of rare terms cost little.
+
+    Args:
+        corpus: Lists of (id, weight), or vectors or the rows of a matrix. It is read once.
+        num_features: The number of terms, unless the corpus knows it; also called `num_terms`.
+        num_docs: The number of documents, to be checked. `num_nnz` changes nothing.
+        num_best: See `SimilarityABC`.
+        chunksize: The documents that are scored at once when iterating.
+        dtype: Of the weights and the scores.
+        maintain_sparsity: Answer with SciPy matrices.
+        normalize_queries: Whether to scale queries, other than matrices, to length 1.
+        normalize_documents: Whether to scale lists of pairs to length 1.
+    """
+
+    _gensim_names = ("gensim.similarities.docsim.SparseMatrixSimilarity",)
+    _unsaved = ("_postings", "_rows")
+    _rows: Any = None
+
+    def __init__(
+        self,
+        corpus: Any,
+        num_features: int | None = None,
+        num_terms: int | None = None,
+        num_docs: int | None = None,
+        num_nnz: int | None = None,
+        num_best: int | None = None,
+        chunksize: int = 500,
+        dtype: DTypeLike = np.float32,
+        maintain_sparsity: bool = False,
+        normalize_queries: bool = True,
+        normalize_documents: bool = True,
+    ) -> None:
+        self.num_best, self.chunksize, self.normalize = num_best, chunksize, normalize_queries
+        self.maintain_sparsity = maintain_sparsity
+        own = corpus.shape[-1] if hasattr(corpus, "shape") else getattr(corpus, "num_terms", None)
+        width = next((n for n in (num_features, num_terms, own) if n is not None), None)
+        if width is None and corpus is not None:
+            raise ValueError("pass num_features, the number of terms, such as len(dictionary)")
+        if sparse.is_sparse(corpus) and own == width:
+            rows = sparse.checked(corpus, counts=False).astype(dtype, copy=False)
+        else:
+            norm: Any = "l2" if normalize_documents else None
+            bags = Bags.joined(() if corpus is None else document_batches(corpus, norm))
+            rows = bags.csr(bags.within(width, "num_features"), dtype)
+        check_count(rows.shape[0], num_docs)
+        self._postings = Postings(rows.T)
+
+    @property
+    def index(self) -> Any:
+        """The documents as the rows of a read-only CSR matrix. Assign to it to change them."""
+        if self._rows is None:
+            self._rows = self._postings.matrix.T.tocsr()
+        (self._rows.data if sparse.is_sparse(self._rows) else self._rows).setflags(write=False)
+        return self._rows
+
+    @index.setter
+    def index(self, rows: Any) -> None:
+        from scipy.sparse import csr_matrix
+
+        self._postings, self._rows = Postings(csr_matrix(rows).T), None
+        if isinstance(rows, np.ndarray):
+            self._rows = rows.copy()
+
+    def __len__(self) -> int:
+        return int(self._postings.matrix.shape[1])
+
+    def _documents(self) -> Iterator[Bags]:
+        return row_batches(self._postings.matrix.T)
+
+    def _scores(self, queries: Bags) -> NDArray[Any]:
+        return self._postings.scores(queries)
+
+    def _best(self, queries: Bags, k: int) -> Best:
+        if self._postings.matrix.dtype != np.float32:
+            return super()._best(queries, k)
+        return self._postings.best(queries, k)
+
+    def _is_several(self, matrix: Any) -> bool:
+        return bool(matrix.shape[0] != 1)
+
+    def _answer(self, queries: Bags, many: bool) -> Any:
+        if not (self.maintain_sparsity and many and self.num_best is None):
+            return super()._answer(queries, many)
+        terms = self._postings.matrix
+        return queries.csr(queries.within(terms.shape[0], "num_features"), terms.dtype) @ terms
+
+    def _listed(self, best: list[Bag], many: bool) -> Any:
+        if self.maintain_sparsity and many:
+            return Bags.of(best).csr(len(self), self._postings.matrix.dtype)
+        return super()._listed(best, many)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"postings": self._postings.matrix}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._postings = Postings(state.pop("postings"))
+        vars(self).update(state)
+
+    @classmethod
+    def _state_from_gensim(cls, state: dict[str, Any]) -> dict[str, Any]:
+        return {"postings": state.pop("index").T, "maintain_sparsity": False, **state}

@@ -1,0 +1,197 @@
+"""How alike terms are, for soft cosines (Sidorov et al. 2014; Novotný 2018)."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fastsem._sparse import Csr, is_sparse
+from fastsem.corpora.bags import Bags, bag_batches, is_corpus
+from fastsem.storage.saveload import SaveLoad
+
+Similar = Iterable[tuple[str, float]]
+Normalization = bool | Literal["maintain"]
+
+_TERMS_AT_ONCE = 1024
+
+
+class TermSimilarityIndex(SaveLoad):
+    def most_similar(self, term: str, topn: int = 10) -> Similar:
+        """Up to `topn` other terms with their similarities, nearest first."""
+        raise NotImplementedError
+
+    def _each_most_similar(self, terms: list[str], topn: int) -> Iterator[Similar] | None:
+        """The same for many terms, if that is faster."""
+        return None
+
+
+class UniformTermSimilarityIndex(TermSimilarityIndex):
+    """Every two terms are equally alike."""
+
+    _gensim_names = ("gensim.similarities.termsim.UniformTermSimilarityIndex",)
+
+    def __init__(self, dictionary: Mapping[int, str], term_similarity: float = 0.5) -> None:
+        self.dictionary, self.term_similarity = sorted(dictionary.items()), term_similarity
+
+    def most_similar(self, t1: str, topn: int = 10) -> Similar:
+        others = ((term, self.term_similarity) for _, term in self.dictionary if term != t1)
+        return itertools.islice(others, topn)
+
+
+class WordEmbeddingSimilarityIndex(TermSimilarityIndex):
+    """Cosines of word vectors that are over `threshold`, raised to `exponent`.
+
+    `kwargs` go to `keyedvectors.most_similar`.
+    """
+
+    _gensim_names = ("gensim.similarities.termsim.WordEmbeddingSimilarityIndex",)
+
+    def __init__(
+        self,
+        keyedvectors: Any,
+        threshold: float = 0.0,
+        exponent: float = 2.0,
+        kwargs: dict[str, Any] | None = None,
+    ) -> None:
+        self.keyedvectors, self.kwargs = keyedvectors, kwargs or {}
+        self.threshold, self.exponent = threshold, exponent
+
+    def most_similar(self, t1: str, topn: int = 10) -> Similar:
+        if t1 in self.keyedvectors:
+            yield from self._kept(self.keyedvectors.most_similar([t1], topn=topn, **self.kwargs))
+
+    def _kept(self, similar: Similar) -> Similar:
+        return [(term, score**self.exponent) for term, score in similar if score > self.threshold]
+
+    def _each_most_similar(self, terms: list[str], topn: int) -> Iterator[Similar] | None:
+        own = type(self).most_similar is WordEmbeddingSimilarityIndex.most_similar
+        if self.kwargs or not (own and hasattr(self.keyedvectors, "most_similar_batch")):
+            return None
+        return self._in_batches(terms, topn)
+
+    def _in_batches(self, terms: list[str], topn: int) -> Iterator[Similar]:
+        for start in range(0, len(terms), _TERMS_AT_ONCE):
+            part = terms[start : start + _TERMS_AT_ONCE]
+            known = [term for term in part if term in self.keyedvectors]
+            found = dict(zip(known, self.keyedvectors.most_similar_batch(known, topn), strict=True))
+            yield from (self._kept(found.get(term, ())) for term in part)
+
+
+class SparseTermSimilarityMatrix(SaveLoad):
+    """The similarities of terms, as the SciPy `matrix`.
+
+    Args:
+        source: A `TermSimilarityIndex`, or the matrix itself.
+        dictionary: The terms and their ids.
+        tfidf: If given, the terms with the highest idf get their neighbours first.
+        symmetric: Whether each similarity is entered both ways.
+        dominant: Keep each column's other entries below 1 in sum.
+        nonzero_limit: The most other entries in a column, or None.
+        dtype: Of the matrix and of `inner_product`.
+    """
+
+    _gensim_names = ("gensim.similarities.termsim.SparseTermSimilarityMatrix",)
+
+    def __init__(
+        self,
+        source: Any,
+        dictionary: Any = None,
+        tfidf: Any = None,
+        symmetric: bool = True,
+        dominant: bool = False,
+        nonzero_limit: int | None = 100,
+        dtype: DTypeLike = np.float32,
+    ) -> None:
+        if is_sparse(source):
+            self.matrix = source.tocsc()
+            return
+        if not hasattr(source, "most_similar") or not dictionary:
+            raise ValueError("pass a SciPy matrix, or a TermSimilarityIndex and some terms")
+        ranks = {term: term for term in sorted(dictionary.keys())}
+        if tfidf is not None:
+            order = sorted(ranks, key=lambda term: -tfidf.idfs.get(term, 0))
+            ranks = {term: rank for rank, term in enumerate(order)}
+        limit = len(dictionary) if nonzero_limit is None else nonzero_limit
+        columns = _fill(source, dictionary, ranks, symmetric, dominant, limit)
+        from_all = [[(term, 1), *columns.get(term, {}).items()] for term in range(max(ranks) + 1)]
+        kind = np.promote_types(dtype, np.float32)  # SciPy's loops have no float16
+        self.matrix = Bags.of(from_all).csr(len(from_all), kind).sorted_indices().T
+        self.matrix.data = self.matrix.data.astype(dtype)
+
+    def rows(self, bags: Bags, normalization: Normalization) -> Csr:
+        """The documents, scaled to a soft length of 1, or to their own plain length."""
+        if normalization not in (True, False, "maintain"):
+            raise ValueError(f"normalized takes True, False or 'maintain', not {normalization!r}")
+        rows = bags.csr(bags.within(self.matrix.shape[0], "the number of terms")).copy()
+        if normalization:
+            parts = (rows[start : start + 1024] for start in range(0, rows.shape[0] + 1, 1024))
+            squares = np.concatenate([self.spread(p).multiply(p).sum(1).A1 for p in parts])
+            if (squares < 0).any():
+                raise ValueError("a document's soft length is negative: try dominant=True")
+            wanted = rows.power(2).sum(1).A1 if normalization == "maintain" else 1
+            rows.data *= np.repeat(
+                np.sqrt(wanted / (squares + (squares == 0))), np.diff(rows.indptr)
+            )
+        return rows
+
+    def spread(self, rows: Csr) -> Csr:
+        """rows x S', at the cost of only their own terms' columns."""
+        matrix = self.matrix
+        parts = matrix.data.astype(np.promote_types(matrix.dtype, np.float32), copy=False)
+        columns = type(matrix)((parts, matrix.indices, matrix.indptr), matrix.shape)
+        used, places = np.unique(rows.indices, return_inverse=True)
+        narrow = type(rows)((rows.data, places, rows.indptr), (rows.shape[0], len(used)))
+        return narrow @ columns[:, used].T
+
+    def inner_product(
+        self, X: Any, Y: Any, normalized: tuple[Normalization, Normalization] = (False, False)
+    ) -> Any:
+        """X' S Y: a number for two documents, an array if one is a corpus, and else a matrix."""
+        dtype = self.matrix.dtype
+        (many_x, X), (many_y, Y) = is_corpus(X), is_corpus(Y)
+        sides = [
+            Bags.joined(bag_batches(side if many else [side]))
+            for side, many in ((X, many_x), (Y, many_y))
+        ]
+        left, right = map(self.rows, sides, normalized)
+        if not all(
+            many or len(bags.ids) for bags, many in zip(sides, (many_x, many_y), strict=True)
+        ):
+            return dtype.type(0)
+        products = (left @ self.spread(right).T).tocsr()
+        if normalized[0] is normalized[1] is True:
+            products.data = products.data.clip(-1, 1)
+        if many_x and many_y:
+            return products.astype(np.promote_types(dtype, np.float32))
+        return products.toarray().astype(dtype)[() if many_x or many_y else (0, 0)]
+
+
+def _fill(
+    index: Any, dictionary: Any, ranks: dict[int, int], symmetric: bool, dominant: bool, limit: int
+) -> dict[int, dict[int, float]]:
+    """Each column's entries, taken greedily. `ranks` orders the terms."""
+    columns: dict[int, dict[int, float]] = {term: {} for term in ranks}
+    sums, ids = dict.fromkeys(ranks, 0.0), dictionary.token2id
+    batched = getattr(index, "_each_most_similar", None)
+    ready = batched and batched([dictionary[term] for term in ranks], limit)
+
+    def is_full(column: int, row: int, score: float) -> bool:
+        crowded = len(columns[column]) >= limit or row in columns[column]
+        return crowded or (dominant and sums[column] + abs(score) >= 1)
+
+    for term in ranks if limit > 0 else ():
+        room = limit - len(columns[term])
+        if ready:
+            similar: Similar = itertools.islice(next(ready), room)
+        else:
+            similar = index.most_similar(dictionary[term], topn=room) if room else ()
+        found = [(ids[word], score) for word, score in similar if word in ids]
+        for other, score in sorted(found, key=lambda pair: ranks[pair[0]]):
+            if is_full(term, other, score) or (symmetric and is_full(other, term, score)):
+                continue
+            for column, row in [(term, other), (other, term)][: 1 + symmetric]:
+                columns[column][row] = score
+                sums[column] += abs(score)
+    return columns

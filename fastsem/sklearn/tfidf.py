@@ -1,0 +1,120 @@
+"""TfidfVectorizer: scikit-learn's estimator, with the work done natively."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from sklearn import get_config
+from sklearn.feature_extraction import text as sklearn_text
+from sklearn.utils.validation import check_is_fitted
+
+from fastsem._native.bags import add_by_id
+from fastsem._native.weighting import Local, Norm, Weighting
+from fastsem._native.words import sorted_order
+from fastsem.config import thread_count
+from fastsem.corpora.bags import Bags
+from fastsem.corpora.terms import TermStatistics, count_terms, look_up
+from fastsem.sklearn._features import Features, features
+from fastsem.storage.saveload import SaveLoad
+
+
+class TfidfVectorizer(sklearn_text.TfidfVectorizer, SaveLoad):  # type: ignore[misc]
+    """Takes the arguments of scikit-learn's class of this name, and gives its results.
+
+    The default analyser runs natively and in parallel. A `tokenizer`, `preprocessor`,
+    `token_pattern` or `analyzer` of your own runs in Python, and the counting after it natively.
+    """
+
+    @property
+    def idf_(self) -> NDArray[Any]:
+        if "_idf" not in vars(self):
+            check_is_fitted(self, "vocabulary_")
+            raise AttributeError("there is no idf_ with use_idf=False")
+        weights: NDArray[Any] = self._idf
+        return weights
+
+    @idf_.setter
+    def idf_(self, weights: Any) -> None:
+        self._validate_vocabulary()
+        if not self.use_idf or len(weights) != len(getattr(self, "vocabulary_", weights)):
+            raise ValueError("idf_ needs use_idf=True, and a weight for each term")
+        self._idf = np.asarray(weights)
+
+    def fit(self, raw_documents: Any, y: Any = None) -> "TfidfVectorizer":
+        self._fit(raw_documents)
+        return self
+
+    def fit_transform(self, raw_documents: Any, y: Any = None) -> Any:
+        return self._weigh(self._fit(raw_documents))
+
+    def transform(self, raw_documents: Any) -> Any:
+        check_is_fitted(self, "vocabulary_")
+        return self._weigh(self._count(self._features(raw_documents)))
+
+    def _features(self, documents: Any) -> Features:
+        if isinstance(documents, str):
+            raise ValueError("Iterable over raw text documents expected, string object received.")
+        return features(self, documents, thread_count(None))
+
+    def _count(self, found: Features) -> Bags:
+        names = found.names(np.arange(found.width))
+        return count_terms(found.text, look_up(names, self.vocabulary_))
+
+    def _fit(self, documents: Any) -> Bags:
+        self._validate_params()
+        self._validate_ngram_range()
+        self._warn_for_unused_params()
+        self._validate_vocabulary()
+        found = self._features(documents)
+        bags = self._count(found) if self.fixed_vocabulary_ else self._learn(found)
+        self.__dict__.pop("_idf", None)
+        if self.use_idf:
+            dfs = np.zeros(len(self.vocabulary_))
+            add_by_id(bags.ids, None, dfs)
+            ratios = (bags.documents + self.smooth_idf) / (dfs + self.smooth_idf)
+            self._idf = (np.log(ratios) + 1).astype(self._float_type())
+        return bags
+
+    def _learn(self, found: Features) -> Bags:
+        """Choose the vocabulary, number it in sorted order, and count it."""
+        if not len(found.text.ids):
+            raise ValueError("empty vocabulary; perhaps the documents only contain stop words")
+        documents = len(found.text.ends)
+        least, most = (
+            limit if isinstance(limit, (int, np.integer)) else limit * documents
+            for limit in (self.min_df, self.max_df)
+        )
+        if most < least:
+            raise ValueError("max_df corresponds to < documents than min_df")
+        kept = np.arange(found.width)
+        if least > 1 or most < documents or self.max_features or self.ngram_range[1] > 1:
+            seen = TermStatistics.of([count_terms(found.text, kept.astype(np.int32))])
+            kept = np.flatnonzero((max(least, 1) <= seen.dfs) & (seen.dfs <= most))
+        if not len(kept):
+            raise ValueError(
+                "After pruning, no terms remain. Try a lower min_df or a higher max_df."
+            )
+        names = found.names(kept)
+        order = sorted_order(names)
+        if self.max_features and self.max_features < len(order):
+            # The very sort that scikit-learn does, so that ties at the cut fall the same way.
+            totals = (seen.dfs if self.binary else seen.sums)[kept[order]].astype(self.dtype)
+            order = order[np.sort((-totals).argsort()[: self.max_features])]
+        columns = np.full(found.width, -1, np.int32)
+        columns[kept[order]] = np.arange(len(order))
+        chosen = columns[kept].tolist()
+        self.vocabulary_ = {name: at for name, at in zip(names, chosen, strict=True) if at >= 0}
+        return count_terms(found.text, columns)
+
+    def _float_type(self) -> Any:
+        return np.float32 if np.dtype(self.dtype) == np.float32 else np.float64
+
+    def _weigh(self, bags: Bags) -> Any:
+        local = Local.BINARY if self.binary else Local.LOG if self.sublinear_tf else Local.COUNT
+        by_term = np.ascontiguousarray(self.idf_ if self.use_idf else (), np.float64)
+        weighting = Weighting(local, by_term, Norm[str(self.norm).upper()], unknown=1)
+        matrix = Bags(*weighting.batch(*bags, bags)).csr(len(self.vocabulary_), self._float_type())
+        if get_config().get("sparse_interface") == "sparray":
+            return csr_array(matrix)
+        return matrix

@@ -1,0 +1,1 @@
+"""Toy data for examples, under gensim's names."""
