@@ -7,6 +7,7 @@ from libcpp.vector cimport vector
 
 from fastsem._native.arrays cimport to_array
 from fastsem._native.pairs cimport counted_pair, read_pairs, to_pairs
+from fastsem._native.untracked cimport untracked
 
 import numpy as np
 
@@ -37,8 +38,8 @@ def unpack(const int64_t[::1] starts, const int32_t[::1] ids, const double[::1] 
         if start == end:
             yield []
         elif whole:
-            yield [counted_pair(shared_pairs, ids[at], <Py_ssize_t>weights[at])
-                   for at in range(start, end)]
+            yield untracked([counted_pair(shared_pairs, ids[at], <Py_ssize_t>weights[at])
+                             for at in range(start, end)])
         else:
             yield to_pairs(shared_ids, &ids[start], &weights[start], end - start)
 

@@ -12,6 +12,7 @@ from fastsem._native.arrays cimport to_array
 from fastsem._native.token_table cimport (
     LONGEST_TOKEN, MISSING, QUERIES, Query, Spelling, clear, find, insert, prepare,
 )
+from fastsem._native.untracked cimport untracked
 from fastsem._native.whitespace cimport is_ascii_space, space_width, token_end
 
 import numpy as np
@@ -160,7 +161,7 @@ def spell_out(const int32_t[::1] ids, Py_ssize_t start, Py_ssize_t end, list tok
     if not 0 <= start <= end <= ids.shape[0]:
         raise ValueError("a sentence ends outside the text")
     with cython.boundscheck(True):
-        return [tokens[ids[at]] for at in range(start, end)]
+        return untracked([tokens[ids[at]] for at in range(start, end)])
 
 
 # A scan writes one mark for each token or line break: an id, LINE_BREAK, or, for a token that is

@@ -1,16 +1,19 @@
 """Joins the phrases in sentences, greedily from the left."""
 
 cimport cython
+from cpython.list cimport PyList_GET_ITEM
 from libc.math cimport INFINITY, log
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 from fastsem._native.encoder cimport SentenceEncoder, as_list, emit
+from fastsem._native.kernels cimport FS_PREFETCH_READ
 from fastsem._native.phrase_table cimport PhraseTable, Word, Words, extend
-from fastsem._native.trie cimport ABSENT, Trie, count_of, prefetch
+from fastsem._native.trie cimport ABSENT, ROOT, Trie, child, count_of, hash_of
+from fastsem._native.untracked cimport untracked
 
 cdef enum:
-    AHEAD = 16
+    SIEVE_BITS = 1 << 21
     MOST_REMEMBERED = 1 << 21  # distinct tokens, between calls
 
 
@@ -46,6 +49,8 @@ cdef class Joiner:
     cdef object extra
     cdef double threshold, min_count, corpus_tokens
     cdef Py_ssize_t version
+    cdef vector[uint64_t] sieve
+    cdef size_t tokens_read
     cdef dict spellings  # by node
     cdef SentenceEncoder reader
     cdef list targets
@@ -66,16 +71,15 @@ cdef class Joiner:
         cdef int32_t node
         cdef double score
         cdef Word word
-        for at in range(min(<Py_ssize_t>AHEAD, size - 1)):
-            prefetch(trie, words.known[ids[at]].node, words.known[ids[at + 1]].atom)
+        if self.sieve.empty() and self.can_sift():
+            self.tokens_read += size
+            if self.tokens_read > trie.nodes.size() // 16:  # by now it would have paid for itself
+                self.make_sieve(trie)
         for at in range(size):
-            if at + AHEAD + 1 < size:
-                prefetch(trie, words.known[ids[at + AHEAD]].node,
-                         words.known[ids[at + AHEAD + 1]].atom)
             word = words.known[ids[at]]
             if word.connector:
                 continue
-            if last >= 0:
+            if last >= 0 and not (last + 1 == at and self.sifts_out(words.known[ids[last]], word)):
                 node = words.known[ids[last]].node
                 for between in range(last + 1, at + 1):
                     node = extend(words, node, ids[between])
@@ -87,6 +91,31 @@ cdef class Joiner:
                         continue
             last = -1 if word.empty or word.node == ABSENT else at
         return 0
+
+    cdef inline bint can_sift(self):
+        """Whether a pair's node tells its two words, and the scoring is known to refuse most."""
+        return self.scoring != CUSTOM and len(self.words.table.delimiter) == 1
+
+    cdef int make_sieve(self, Trie* trie) except -1:
+        """A bit for the hash of each pair that passes. Unlike the trie, it stays in the cache."""
+        cdef vector[uint64_t] sieve = vector[uint64_t](SIEVE_BITS // 64)
+        cdef double least = self.min_count if self.scoring == NPMI or self.threshold >= 0 else 0
+        cdef int32_t node, parent, atom
+        cdef uint32_t bit
+        for node in range(1, <int32_t>trie.nodes.size()):
+            parent, atom = trie.nodes[node].parent, trie.nodes[node].atom
+            if count_of(trie, node) >= max(least, 1.0):
+                if self.score(trie, parent, child(trie, ROOT, atom, False), node) > self.threshold:
+                    bit = hash_of(parent, atom) % SIEVE_BITS
+                    sieve[bit >> 6] |= <uint64_t>1 << (bit & 63)
+        self.sieve.swap(sieve)
+        return 0
+
+    cdef inline bint sifts_out(self, Word first, Word second) noexcept:
+        if self.sieve.empty() or second.atom < ABSENT:
+            return False
+        cdef uint32_t bit = hash_of(first.node, second.atom) % SIEVE_BITS
+        return not self.sieve[bit >> 6] >> (bit & 63) & 1
 
     cdef inline double score(self, Trie* trie, int32_t first, int32_t second,
                              int32_t node) except? -1:
@@ -124,6 +153,9 @@ cdef class Joiner:
             raise
         finally:
             reader.ids.clear()
+        for id in ids:
+            FS_PREFETCH_READ(PyList_GET_ITEM(tokens, id))
+            FS_PREFETCH_READ(&self.words.known[id])
         self.find(ids.data(), ids.size(), found)
         return tokens
 
@@ -148,7 +180,7 @@ cdef class Joiner:
                 text = self.spelling(phrase.node)
                 joined.append((text, phrase.score) if scored else text)
             start = phrase.last + 1
-        return joined
+        return untracked(joined)
 
     def batch(self, const int32_t[::1] ids, const int64_t[::1] ends, list tokens not None,
               SentenceEncoder target not None):

@@ -10,10 +10,10 @@ from libc.stdint cimport INT32_MAX, int32_t
 from libcpp.vector cimport vector
 
 from fastsem._native.kernels cimport FS_PREFETCH_READ
+from fastsem._native.untracked cimport untracked
 
 
 cdef extern from "Python.h":
-    void PyObject_GC_UnTrack(object thing)
     bint PyTuple_CheckExact(PyObject* thing)
     bint PyLong_CheckExact(PyObject* thing)
     bint PyFloat_CheckExact(PyObject* thing)
@@ -28,10 +28,7 @@ cdef enum:
 
 
 cdef inline tuple pair(id, weight):
-    """Numbers hold no cycles, so the collector need never look at it."""
-    made = (id, weight)
-    PyObject_GC_UnTrack(made)
-    return made
+    return untracked((id, weight))
 
 
 cdef inline list reaching(list shared, Py_ssize_t at):
@@ -50,12 +47,20 @@ cdef inline object counted_pair(list shared, int32_t id, Py_ssize_t count):
     return shared[at]
 
 
+cdef inline void prefetch_pair(list shared, Py_ssize_t id) noexcept:
+    if id * SHARED_COUNTS < PyList_GET_SIZE(shared):
+        FS_PREFETCH_READ(PyList_GET_ITEM(shared, id * SHARED_COUNTS))
+
+
 cdef inline list to_pairs(list shared_ids, const int32_t* ids, const double* weights,
                           Py_ssize_t size):
     cdef list pairs = PyList_New(size)
     cdef Py_ssize_t at
     cdef int collecting = PyGC_Disable()  # or else so many new tuples would keep starting it
     try:
+        for at in range(size):
+            if ids[at] < len(shared_ids):
+                FS_PREFETCH_READ(PyList_GET_ITEM(shared_ids, ids[at]))
         for at in range(size):
             if ids[at] >= SHARED_IDS:
                 made = pair(ids[at], weights[at])
@@ -68,7 +73,7 @@ cdef inline list to_pairs(list shared_ids, const int32_t* ids, const double* wei
     finally:
         if collecting:
             PyGC_Enable()
-    return pairs
+    return untracked(pairs)
 
 
 cdef inline double as_double(PyObject* number) except? -1:
@@ -83,9 +88,10 @@ cdef inline int read_pairs(document, vector[int32_t]& ids, vector[double]& weigh
     cdef double id, weight
     if type(document) is not list:
         document = list(document)
+    for at in range(min(PyList_GET_SIZE(document), 256)):
+        FS_PREFETCH_READ(PyList_GET_ITEM(document, at))
+    at = 0
     while at < PyList_GET_SIZE(document):
-        if at + 8 < PyList_GET_SIZE(document):
-            FS_PREFETCH_READ(PyList_GET_ITEM(document, at + 8))
         entry = PyList_GET_ITEM(document, at)
         try:
             if PyTuple_CheckExact(entry) and PyTuple_GET_SIZE(<object>entry) == 2:

@@ -9,12 +9,15 @@ from libcpp.vector cimport vector
 
 from fastsem._native.arrays cimport to_array
 from fastsem._native.control cimport Control
-from fastsem._native.trie cimport ABSENT, ROOT, Node, child, count_of, increase, prefetch, reset
+from fastsem._native.kernels cimport FS_PREFETCH_READ
+from fastsem._native.trie cimport (
+    ABSENT, ROOT, Node, Trie, child, count_of, increase, prefetch, reset,
+)
 
 import numpy as np
 
 cdef enum:
-    AHEAD = 16  # tokens between asking for a pair's link and reading it
+    AHEAD = 36  # tokens
 
 
 cdef class PhraseTable:
@@ -133,7 +136,6 @@ cdef class Words:
             if not isinstance(given, str):
                 raise TypeError(f"phrases are made of strings, not {given!r:.80}")
             token = str(given)
-            word.node = table.locate(token, self.create)
             word.connector, word.empty = token in self.connectors, not token
             atoms = table.split(table.delimiter[1:] + token)
             if len(atoms) == 1:
@@ -143,6 +145,10 @@ cdef class Words:
                 self.paths.push_back(len(atoms))
                 for atom in atoms:
                     self.paths.push_back(table.atom_id(atom, self.create))
+            if len(atoms) == len(table.delimiter) == 1:
+                word.node = child(&table.trie, ROOT, word.atom, self.create)
+            else:
+                word.node = table.locate(token, self.create)
             self.known.push_back(word)
         return 0
 
@@ -160,9 +166,7 @@ cdef class Words:
             for sentence in range(ends.shape[0]):
                 last = -1
                 for at in range(start, ends[sentence]):
-                    if at + AHEAD + 1 < ids.shape[0]:
-                        prefetch(trie, self.known[ids[at + AHEAD]].node,
-                                 self.known[ids[at + AHEAD + 1]].atom)
+                    look_ahead(self, &ids[0], at, ids.shape[0])
                     if self.known[ids[at]].connector:
                         continue
                     increase(trie, self.known[ids[at]].node, 1)
@@ -192,9 +196,7 @@ cdef class Words:
         with nogil:
             for sentence in range(ends.shape[0]):
                 for at in range(start, ends[sentence]):
-                    if at + AHEAD + 1 < ids.shape[0]:
-                        prefetch(&self.table.trie, self.known[ids[at + AHEAD]].node,
-                                 self.known[ids[at + AHEAD + 1]].atom)
+                    look_ahead(self, &ids[0], at, ids.shape[0])
                     for size in range(min(longest, ends[sentence] - at)):
                         node = (extend(self, node, ids[at + size]) if size
                                 else self.known[ids[at]].node)
@@ -204,3 +206,18 @@ cdef class Words:
                 new_ends.push_back(nodes.size())
         return (to_array(nodes.data(), nodes.size(), np.int32),
                 to_array(new_ends.data(), new_ends.size(), np.int64))
+
+
+cdef inline void look_ahead(Words words, const int32_t* ids, Py_ssize_t at,
+                            Py_ssize_t size) noexcept nogil:
+    """Ask for the memory of the pairs to come, in stages."""
+    cdef const Word* known = words.known.data()
+    cdef Trie* trie = &words.table.trie
+    cdef Py_ssize_t far = at + AHEAD, middle = at + 2 * AHEAD // 3, near = at + AHEAD // 3
+    if far < size:
+        FS_PREFETCH_READ(&known[ids[far]])
+    if middle < size - 1:
+        prefetch(trie, known[ids[middle]].node, known[ids[middle + 1]].atom, False)
+        FS_PREFETCH_READ(trie.nodes.data() + max(known[ids[middle]].node, 0))
+    if near < size - 1:
+        prefetch(trie, known[ids[near]].node, known[ids[near + 1]].atom, True)

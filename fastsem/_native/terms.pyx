@@ -1,14 +1,15 @@
 """What `Dictionary` does for each token."""
 
 cimport cython
-from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
 from fastsem._native.encoder cimport as_list
-from fastsem._native.pairs cimport counted_pair
+from fastsem._native.kernels cimport FS_PREFETCH_READ
+from fastsem._native.pairs cimport counted_pair, prefetch_pair
+from fastsem._native.untracked cimport untracked
 
 cdef enum:
     UNSEEN = -1
@@ -31,29 +32,31 @@ cdef inline int32_t checked_id(id) except -1:
 
 def bag_of(document, token2id, dict missing=None):
     """(id, count) pairs in order of id. Unknown tokens are counted in `missing`, if it is given."""
-    cdef list tokens = document if type(document) is list else as_list(document), bag = []
+    cdef list tokens = document if type(document) is list else as_list(document), found = [], bag = []
     cdef vector[int32_t] ids
-    cdef PyObject* found
     cdef size_t at, start = 0
     ids.reserve(len(tokens))
+    for token in tokens:  # apart from the look-ups, so that their cache misses can overlap
+        if type(token) is str:
+            hash(token)
     for token in tokens:
         if type(token) is not str:
             token = as_term(token)
-        if type(token2id) is dict:
-            found = PyDict_GetItemWithError(token2id, token)
-            id = <object>found if found else None
-        else:
-            id = token2id.get(token)
+        id = (<dict>token2id).get(token) if type(token2id) is dict else token2id.get(token)
         if id is not None:
-            ids.push_back(checked_id(id))
+            FS_PREFETCH_READ(<PyObject*>id)
+            found.append(id)
         elif missing is not None:
             missing[token] = missing.get(token, 0) + 1
+    for id in found:
+        ids.push_back(checked_id(id))
+        prefetch_pair(shared_pairs, ids.back())
     sort(ids.begin(), ids.end())
     for at in range(1, ids.size() + 1):
         if at == ids.size() or ids[at] != ids[start]:
             bag.append(counted_pair(shared_pairs, ids[start], at - start))
             start = at
-    return bag
+    return untracked(bag)
 
 
 cdef list shared_pairs = []

@@ -34,8 +34,10 @@ cdef inline uint32_t hash_of(int32_t parent, int32_t atom) noexcept nogil:
     return mix(<uint64_t><uint32_t>parent << 32 | <uint32_t>atom) >> 32
 
 
-cdef inline void prefetch(Trie* trie, int32_t parent, int32_t atom) noexcept nogil:
-    FS_PREFETCH_READ(&trie.links[hash_of(parent, atom) >> trie.shift])
+cdef inline void prefetch(Trie* trie, int32_t parent, int32_t atom, bint node) noexcept nogil:
+    """Ask for a child's link; or once that has come, for its node."""
+    cdef Link* link = &trie.links[hash_of(parent, atom) >> trie.shift]
+    FS_PREFETCH_READ(<void*>&trie.nodes[link.node] if node else <void*>link)
 
 
 cdef inline int reset(Trie* trie) except -1 nogil:

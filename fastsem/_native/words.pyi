@@ -1,4 +1,5 @@
 import enum
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,4 +20,5 @@ def find_words(
     underscored: bool = True,
     joiners: str = "",
 ) -> list[str]: ...
+def join_lines(texts: Iterator[str], most: int, table: bytes) -> bytes: ...
 def sorted_order(words: list[Any]) -> NDArray[np.int64]: ...

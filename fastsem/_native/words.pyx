@@ -1,9 +1,12 @@
-"""Finding the words in a string, as runs of characters of certain kinds, and sorting them."""
+"""Loops over Python's strings: finding the words in them, joining them and sorting them."""
 
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp
+from libcpp.string cimport string
+
+from fastsem._native.untracked cimport untracked
 
 from unicodedata import category
 
@@ -11,6 +14,7 @@ import numpy as np
 
 
 cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object text)
     int PyUnicode_KIND(str text)
     void* PyUnicode_DATA(str text)
     uint32_t PyUnicode_READ(int width, const void* data, Py_ssize_t at)
@@ -101,7 +105,34 @@ def find_words(str text not None, int inside, Py_ssize_t shortest, Py_ssize_t lo
         if shortest <= at - start <= longest and (underscored or text[start] != "_"):
             words.append(cut(text, start, at, hash))
         at += 1
-    return words
+    return untracked(words)
+
+
+def join_lines(texts, size_t most, bytes table not None):
+    """About `most` bytes of UTF-8 from an iterator of strings: translated, and a line for each."""
+    cdef const uint8_t* change = table
+    cdef const uint8_t* data
+    cdef uint8_t* out
+    cdef string lines
+    cdef size_t at, size
+    if len(table) != 256:
+        raise ValueError("the table must have 256 bytes")
+    lines.reserve(most + most // 8)
+    for text in texts:
+        if not isinstance(text, str):
+            raise TypeError(f"each text must be a string, not {text!r:.80}")
+        if PyUnicode_IS_ASCII(text):
+            data, size = <const uint8_t*>PyUnicode_DATA(<str>text), len(text)
+        else:
+            encoded = text.encode("utf-8", "replace")
+            data, size = <bytes>encoded, len(encoded)
+        lines.append(size + 1, <char>b"\n")
+        out = <uint8_t*>&lines[lines.size() - size - 1]
+        for at in range(size):
+            out[at] = change[data[at]]
+        if lines.size() >= most:
+            break
+    return lines
 
 
 def sorted_order(list words not None):

@@ -4,6 +4,7 @@ Translating its bytes turns ASCII punctuation into spaces, so the parallel token
 cut it into chunks. The real tokeniser then sees each distinct chunk once.
 """
 
+import itertools
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +12,7 @@ from typing import Protocol
 
 from fastsem._native.encoder import SentenceEncoder, TextEncoder
 from fastsem._native.rewriter import Rewriter
+from fastsem._native.words import join_lines
 from fastsem.corpora.batch import Batch, doubling
 from fastsem.corpora.documents import DocumentLines
 from fastsem.corpora.readers import TextFiles, encode_blocks, list_files
@@ -18,7 +20,6 @@ from fastsem.corpora.sources import CorpusFile, DerivedCorpus
 from fastsem.text.tokenizer import Tokenizer
 
 _MOST_CHUNK_BYTES = 1 << 26  # remembered at once; text without spaces never repeats a chunk
-_BORDER = b"\xff"  # between texts: no UTF-8 holds it
 
 
 class ChunkTokenizer(Protocol):
@@ -74,16 +75,6 @@ class RawText(DerivedCorpus):
 
 def _blocks(texts: Iterable[str], table: bytes) -> Iterator[bytes]:
     """A line for each text."""
-    table = table.replace(b"\r", b" ").replace(b"\n", b" ").replace(_BORDER, b"\n")
-    remaining = iter(texts)
-    for most in doubling(1 << 16, 1 << 21):
-        encoded, size = [], 0
-        for text in remaining:
-            if not isinstance(text, str):
-                raise TypeError(f"each text must be a string, not {text!r:.80}")
-            encoded.append(text.encode("utf-8", "replace"))
-            if (size := size + len(text) + 1) >= most:
-                break
-        if not encoded:
-            return
-        yield _BORDER.join([*encoded, b""]).translate(table)
+    table, remaining = table.replace(b"\r", b" ").replace(b"\n", b" "), iter(texts)
+    blocks = (join_lines(remaining, most, table) for most in doubling(1 << 16, 1 << 21))
+    return itertools.takewhile(bool, blocks)

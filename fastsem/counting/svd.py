@@ -127,12 +127,14 @@ def truncated_svd(
         right = _start(columns, width, seed, tall)
         for done in range(power_iters):
             forward(right, left)
-            step = len(left) // (32 * width) + 1
-            sampled = tall.axes(left[::step])[1] * math.sqrt(step)
-            root = (1 - math.cos(math.pi * (done + 0.5) / power_iters)) / 2
-            if steep := sampled[0] > _STEEP * sampled[-1]:
+            sampled = tall.axes(left[:: len(left) // (16 * width) + 1])[1]
+            shift = 0.0
+            if sampled[0] > _STEEP * sampled[-1]:
                 tall.orthonormalise(left)
-            backward(left, right, -root * sampled[-1] ** 2 if done and not steep else 0)
+            elif done:  # the last columns are near the weakest directions that are kept
+                weakest = np.square(left[:, -4:], dtype=np.float64).sum(axis=0).min()
+                shift = weakest * (1 - math.cos(math.pi * (done + 0.5) / power_iters)) / 2
+            backward(left, right, -shift)
             tall.orthonormalise(right)
             show(done + 1)
         forward(right, left)
@@ -155,7 +157,7 @@ def _start(columns: Csr, width: int, seed: int | None, tall: _Tall) -> Dense:
     squares[filled] = np.add.reduceat(columns.data**2, columns.indptr[filled])
     # The heaviest all count the same, or else a few would drown the rest in rounding.
     most = np.sort(squares[filled])[-width:][0] if len(filled) > width else 0
-    weights = np.clip(squares / most, 1e-3, 1) if most else np.ones_like(squares)
+    weights = np.clip(squares / (2 * most), 0.01, 1) ** 1.5 if most else np.ones_like(squares)
     start, entropy = aligned_zeros(len(weights), width), np.random.SeedSequence(seed).entropy
 
     def fill(rows: slice) -> None:

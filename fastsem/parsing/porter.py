@@ -3,11 +3,13 @@
 import functools
 from collections.abc import Iterable
 
+Rules = dict[str, list[tuple[str, str]]]
 
-def _rules(text: str) -> dict[str, str]:
-    """Endings and their replacements, longest first."""
-    pairs = (rule.partition(">")[::2] for rule in text.split())
-    return dict(sorted(pairs, key=lambda pair: -len(pair[0])))
+
+def _rules(text: str) -> Rules:
+    """Endings and their replacements, by last letter and longest first."""
+    pairs = sorted((rule.partition(">")[::2] for rule in text.split()), key=lambda p: -len(p[0]))
+    return {last: [pair for pair in pairs if pair[0][-1] == last] for last in set(text)}
 
 
 _PLURALS = _rules("sses>ss ies>i ss>ss s")
@@ -20,10 +22,13 @@ _ADJECTIVAL = _rules("icate>ic ative alize>al iciti>ic ical>ic ful ness")
 _RESIDUAL = _rules(
     "al ance ence er ic able ible ant ement ment ent sion>s tion>t ou ism ate iti ous ive ize"
 )
+_SHAPES = "".join("v" if chr(code) in "aeiou" else "c" for code in range(128))
 
 
 def _shape(word: str) -> str:
     """ "c" for each consonant and "v" for each vowel. After a consonant, y is a vowel."""
+    if word.isascii() and "y" not in word:
+        return word.translate(_SHAPES)
     shape = ""
     for letter in word:
         shape += "v" if letter in "aeiou" or (letter == "y" and shape[-1:] == "c") else "c"
@@ -38,13 +43,13 @@ def _ends_short(word: str) -> bool:
     return _shape(word).endswith("cvc") and word[-1] not in "wxy"
 
 
-def _replace(word: str, rules: dict[str, str], least_measure: int) -> str:
-    ending = next(filter(word.endswith, rules), None)
-    if ending is None:
-        return word
-    stem = word[: -len(ending)]
-    measured = stem + rules[ending] if rules is _RESIDUAL else stem
-    return stem + rules[ending] if _measure(measured) >= least_measure else word
+def _replace(word: str, rules: Rules, least_measure: int) -> str:
+    for ending, replacement in rules.get(word[-1], ()):
+        if word.endswith(ending):
+            stem = word[: -len(ending)]
+            measured = stem + replacement if rules is _RESIDUAL else stem
+            return stem + replacement if _measure(measured) >= least_measure else word
+    return word
 
 
 def _uninflect(word: str) -> str:
