@@ -51,7 +51,9 @@ class BuildExtensions(build_ext):
             source.write_text(OPENMP_PROBE)
             try:
                 objects = self.compiler.compile([str(source)], folder, extra_postargs=compile_flags)
-                self.compiler.link_executable(objects, "probe", folder, extra_postargs=link_flags)
+                self.compiler.link_shared_object(
+                    objects, "probe", folder, extra_postargs=link_flags
+                )
             except (CompileError, LinkError):
                 return False
         return True

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
 from fastsem._native.trie cimport ABSENT, Trie, child
@@ -9,6 +9,7 @@ cdef struct Word:
     int32_t atom  # that continues a phrase with it, or ABSENT, or ~ a place in `paths`
     bint connector
     bint empty
+    int64_t uncounted  # occurrences that its node has yet to hear of, which is far away in memory
 
 
 cdef class PhraseTable:
@@ -34,6 +35,7 @@ cdef class Words:
     cdef vector[int32_t] paths
 
     cpdef int learn(self, list tokens) except -1
+    cpdef settle(self)
 
 
 cdef inline int32_t extend(Words words, int32_t node, int32_t id) except -2 nogil:

@@ -128,6 +128,7 @@ cdef class Words:
         cdef Word word
         cdef str token
         if tokens is not self.tokens:
+            self.settle()
             self.tokens = tokens
             self.known.clear()
             self.paths.assign(1, 0)  # keeps ~place apart from ABSENT
@@ -136,7 +137,7 @@ cdef class Words:
             if not isinstance(given, str):
                 raise TypeError(f"phrases are made of strings, not {given!r:.80}")
             token = str(given)
-            word.connector, word.empty = token in self.connectors, not token
+            word.connector, word.empty, word.uncounted = token in self.connectors, not token, -1
             atoms = table.split(table.delimiter[1:] + token)
             if len(atoms) == 1:
                 word.atom = table.atom_id(atoms[0], self.create)
@@ -151,6 +152,13 @@ cdef class Words:
                 word.node = table.locate(token, self.create)
             self.known.push_back(word)
         return 0
+
+    cpdef settle(self):
+        """Bring the words' counts in the table up to date."""
+        for id in range(self.known.size()):
+            if self.known[id].uncounted > 0:
+                increase(&self.table.trie, self.known[id].node, self.known[id].uncounted)
+            self.known[id].uncounted = -1
 
     def count(self, const int32_t[::1] ids, const int64_t[::1] ends, int64_t most, int64_t least,
               Control control):
@@ -169,7 +177,9 @@ cdef class Words:
                     look_ahead(self, &ids[0], at, ids.shape[0])
                     if self.known[ids[at]].connector:
                         continue
-                    increase(trie, self.known[ids[at]].node, 1)
+                    if self.known[ids[at]].uncounted < 0:  # the first makes it a key at once
+                        increase(trie, self.known[ids[at]].node, 1)
+                    self.known[ids[at]].uncounted += 1
                     if last >= 0:
                         node = self.known[ids[last]].node
                         for between in range(last + 1, at + 1):
@@ -181,6 +191,7 @@ cdef class Words:
                 start = ends[sentence]
                 if trie.counted > most:
                     with gil:
+                        self.settle()
                         self.table.drop_rare(least, self.known)
                     least += 1
         return least
@@ -218,6 +229,5 @@ cdef inline void look_ahead(Words words, const int32_t* ids, Py_ssize_t at,
         FS_PREFETCH_READ(&known[ids[far]])
     if middle < size - 1:
         prefetch(trie, known[ids[middle]].node, known[ids[middle + 1]].atom, False)
-        FS_PREFETCH_READ(trie.nodes.data() + max(known[ids[middle]].node, 0))
     if near < size - 1:
         prefetch(trie, known[ids[near]].node, known[ids[near + 1]].atom, True)

@@ -25,7 +25,7 @@ cdef struct Link:
 
 cdef struct Trie:
     vector[Node] nodes  # parents come first
-    vector[Link] links  # 2^(32 - shift) of them, at most half in use
+    vector[Link] links  # 2^(32 - shift) of them, at most two thirds in use
     int shift
     int64_t counted     # nodes with a count
 
@@ -53,6 +53,8 @@ cdef inline int enlarge(Trie* trie) except -1 nogil:
     if trie.nodes.size() >= INT32_MAX // 2:
         with gil:
             raise ValueError(f"there may be at most {INT32_MAX // 2} distinct words and phrases")
+    if trie.nodes.capacity() < 2 * trie.links.size():
+        trie.nodes.reserve(8 * trie.links.size())  # untouched room is free, and moving is not
     links.resize(2 * trie.links.size())
     trie.shift -= 1
     for old in range(trie.links.size()):
@@ -79,7 +81,7 @@ cdef inline int32_t child(Trie* trie, int32_t parent, int32_t atom, bint create)
         return ABSENT
     trie.nodes.push_back(Node(parent, atom, 0))
     trie.links[at] = Link(hash, trie.nodes.size() - 1)
-    if 2 * trie.nodes.size() > trie.links.size():
+    if 3 * trie.nodes.size() > 2 * trie.links.size():
         enlarge(trie)
     return trie.nodes.size() - 1
 

@@ -162,10 +162,10 @@ class Dictionary(SaveLoad, Mapping[int, str]):
         return Bags.joined(corpus.batches()).csr(corpus.num_terms).T
 
     def most_common(self, n: int | None = None) -> list[tuple[str, int]]:
-        """Tokens and how often they occur, commonest first and then in sorted order."""
-        ranked = [(-count, self[term]) for term, count in self.cfs.items()]
+        """Tokens and how often they occur, commonest first and then in order of id."""
+        ranked = [(-count, term) for term, count in self.cfs.items()]
         ranked = sorted(ranked)[:n] if n is None or n < 0 else heapq.nsmallest(n, ranked)
-        return [(token, -count) for count, token in ranked]
+        return [(self[term], -count) for count, term in ranked]
 
     def filter_extremes(
         self,

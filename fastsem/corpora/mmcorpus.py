@@ -94,22 +94,19 @@ class MmCorpus(BagCorpus):
         header = matrix_market.Header(self.num_docs, self.num_terms, self.num_nnz, 0)
         with reading(self.input) as file:
             file = getattr(file, "buffer", file)
-            file.seek(offset - 1)
-            starts_line = file.read(1) in (b"\r", b"\n")
+            file.seek(max(offset - 1, 0))
+            fits = file.read(1) in (b"\r", b"\n")
             blocks = matrix_market.read_entries(file, name, header, offset, 1 << 12)
-            for rows, ids, weights in blocks if starts_line else ():
+            for rows, ids, weights in blocks if fits else ():
                 expected = int(rows[0]) if expected is None and len(rows) else expected
                 own = np.logical_and.accumulate(rows == expected)
                 bag += zip(ids[own].tolist(), weights[own].tolist(), strict=True)
                 if not own.all():
+                    fits = bool(bag)
                     break
-        if not bag and not (starts_line and offset in self._empty_offsets(expected)):
+        if not fits:
             raise ValueError(f"{name} has changed since its index was written")
         return bag
-
-    def _empty_offsets(self, docno: int | None) -> list[int]:
-        """gensim gives an empty last document the offset of the file's end, and not -1."""
-        return [self.index[docno]] if docno == len(self) - 1 else []
 
     @staticmethod
     def save_corpus(

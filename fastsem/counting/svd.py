@@ -86,6 +86,24 @@ class _Tall:
         list(self.each(len(out), fill))
         return out
 
+    def random(self, scales: Dense, width: int, seed: int | None) -> Dense:
+        dense, entropy = aligned_zeros(len(scales), width), np.random.SeedSequence(seed).entropy
+
+        def fill(rows: slice) -> None:
+            bits = np.random.SFC64(np.random.SeedSequence(entropy, spawn_key=[rows.start]))
+            noise = bits.random_raw(dense[rows].size // 8).view(np.int8).reshape(-1, width) | 1
+            np.multiply(noise, scales[rows, None], out=dense[rows])
+
+        list(self.each(len(dense), fill))
+        return dense
+
+    def is_steep(self, dense: Dense) -> bool:
+        """From a sample of the rows, and the longest one."""
+        longest = np.abs(dense[:, 0]).argmax()
+        sample = dense[:: len(dense) // (16 * dense.shape[1]) + 1]
+        lengths = self.axes(np.vstack([sample, dense[longest]]))[1]
+        return bool(lengths[0] > _STEEP * lengths[-1])
+
     def orthonormalise(self, dense: Dense) -> Values:
         """In place; columns that the others make redundant become zeros. Returns the lengths."""
         axes, lengths = self.axes(dense)
@@ -124,20 +142,22 @@ def truncated_svd(
     forward, backward = _Operator(matrix, threads), _Operator(columns, threads)
     left = aligned_zeros(matrix.shape[0], width)
     with _tall(threads) as tall, progress_bar("SVD", "passes", power_iters + 1) as show:
-        right = _start(columns, width, seed, tall)
-        for done in range(power_iters):
+        right = tall.random(_leanings(columns, width), width, seed)
+        forward(right, left)
+        if steep := tall.is_steep(left):  # leaning would then drown the weak directions in rounding
+            right = tall.random(np.ones(len(right), np.float32), width, seed)
             forward(right, left)
-            sampled = tall.axes(left[:: len(left) // (16 * width) + 1])[1]
+        for done in range(power_iters):
             shift = 0.0
-            if sampled[0] > _STEEP * sampled[-1]:
+            if steep:
                 tall.orthonormalise(left)
             elif done:  # the last columns are near the weakest directions that are kept
                 weakest = np.square(left[:, -4:], dtype=np.float64).sum(axis=0).min()
                 shift = weakest * (1 - math.cos(math.pi * (done + 0.5) / power_iters)) / 2
             backward(left, right, -shift)
             tall.orthonormalise(right)
+            forward(right, left)
             show(done + 1)
-        forward(right, left)
         lengths = tall.orthonormalise(left)
         if lengths[0] > 30 * lengths[-1]:
             tall.orthonormalise(left)
@@ -151,22 +171,14 @@ def truncated_svd(
         return Factors(kept, values / scale, rotated(right, rotation * _inverse(values)))
 
 
-def _start(columns: Csr, width: int, seed: int | None, tall: _Tall) -> Dense:
+def _leanings(columns: Csr, width: int) -> Dense:
+    """The heaviest columns all count the same, and no column counts for nothing."""
     squares = np.zeros(columns.shape[0], np.float32)
     filled = np.flatnonzero(np.diff(columns.indptr))
     squares[filled] = np.add.reduceat(columns.data**2, columns.indptr[filled])
-    # The heaviest all count the same, or else a few would drown the rest in rounding.
-    most = np.sort(squares[filled])[-width:][0] if len(filled) > width else 0
-    weights = np.clip(squares / (2 * most), 0.01, 1) ** 1.5 if most else np.ones_like(squares)
-    start, entropy = aligned_zeros(len(weights), width), np.random.SeedSequence(seed).entropy
-
-    def fill(rows: slice) -> None:
-        random = np.random.SFC64(np.random.SeedSequence(entropy, spawn_key=[rows.start]))
-        noise = random.random_raw(start[rows].size // 8).view(np.int8).reshape(-1, width) | 1
-        np.multiply(noise, weights[rows, None], out=start[rows])
-
-    list(tall.each(len(start), fill))
-    return start
+    most = np.sort(squares[filled])[-width] if len(filled) > width else 0
+    leanings: Dense = np.clip(squares / (2 * most), 0.01, 1) ** 1.5 if most else squares * 0 + 1
+    return leanings
 
 
 def merged(first: Factors, second: Factors, rank: int, threads: int) -> Factors:

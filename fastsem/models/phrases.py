@@ -188,6 +188,7 @@ class Phrases(_PhraseModel):
             with Job(partial(words.count, *text, self.max_vocab_size, least)) as job:
                 batch = next(batches, None)
                 least, total = job.result(), total + len(text.ids)
+        words.settle()
         self.corpus_word_count += total
         if not self.vocab:
             self._vocab = new

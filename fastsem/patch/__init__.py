@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from fastsem._gensim import GENSIM_VERSION
+from fastsem._helpers import FakeDict
 
 _SUBMODULES = {
     "corpora": "dictionary mmcorpus textcorpus",
@@ -122,8 +123,8 @@ class _Finder:
         if name not in self._real:
             with self._faces_hidden():
                 importlib.import_module(name)
-            # LDA holds one of these, and pickle finds classes by their public names.
-            self._real["gensim.utils"].FakeDict = sys.modules["fastsem.utils"].FakeDict  # type: ignore[attr-defined]
+        # LDA holds one of these, and pickle finds classes by their public names.
+        vars(self._real["gensim.utils"])["FakeDict"] = FakeDict
         return self._real[name]
 
     @contextlib.contextmanager

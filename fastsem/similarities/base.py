@@ -34,10 +34,10 @@ class Best(NamedTuple):
         return Best(*(np.take_along_axis(part, order, 1) for part in self))
 
     def pairs(self) -> list[Bag]:
-        return [
-            [(document, score) for document, score in zip(*row, strict=True) if abs(score) > 1e-9]
-            for row in zip(self.documents.tolist(), self.scores.tolist(), strict=True)
-        ]
+        kept = np.abs(self.scores) > 1e-9
+        documents, scores = self.documents[kept].tolist(), self.scores[kept].tolist()
+        pairs = zip(documents, scores, strict=True)
+        return [list(itertools.islice(pairs, count)) for count in kept.sum(axis=1).tolist()]
 
 
 def document_batches(corpus: Any, norm: NormName | None) -> Iterator[Bags]:

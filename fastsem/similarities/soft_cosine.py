@@ -75,8 +75,10 @@ class SoftCosineSimilarity(SimilarityABC):
             self._kept = sources, Postings(rows.T), SparseTermSimilarityMatrix(terms.matrix.T)
         _, postings, transposed = self._kept
         spread = transposed.spread(terms.rows(queries, self.normalized[0]))
-        scores = postings.scores(Bags.joined(row_batches(spread))).astype(terms.matrix.dtype)
-        return scores.clip(-1, 1) if self.normalized[0] is self.normalized[1] is True else scores
+        scores = postings.scores(Bags.joined(row_batches(spread)))
+        if self.normalized[0] is self.normalized[1] is True:
+            scores = scores.round(14).clip(-1, 1)  # a document's own score is then exactly 1
+        return scores.astype(terms.matrix.dtype)
 
     @classmethod
     def _state_from_gensim(cls, state: dict[str, Any]) -> dict[str, Any]:

@@ -126,7 +126,10 @@ class Converter:
 
     def _side_matrix(self, attribute: str) -> Any:
         """Its arrays are in files of their own, and the rest is a pickle under an array's name."""
-        parts = [self._side_array(f"{attribute}.{part}") for part in _SPARSE_PARTS]
+        if self._compressed:
+            parts = self._archived(f"{attribute}.sparse", *_SPARSE_PARTS)
+        else:
+            parts = [self._side_array(f"{attribute}.{part}") for part in _SPARSE_PARTS]
         with reading(self._beside(attribute) + (".npz" if self._compressed else ".npy")) as file:
             return _sparse(read_pickle(file.read()), parts)
 
@@ -141,10 +144,14 @@ class Converter:
             raise ValueError("its arrays are in side files, so load it by its path")
         return self._path + attribute
 
+    def _archived(self, attribute: str, *names: str) -> list[Any]:
+        with reading(f"{self._beside(attribute)}.npz") as file:
+            archive = np.load(io.BytesIO(file.read()), allow_pickle=False)
+        return [archive[name] for name in names]
+
     def _side_array(self, attribute: str) -> Any:
         if self._compressed:
-            with reading(f"{self._beside(attribute)}.npz") as file:
-                return np.load(io.BytesIO(file.read()), allow_pickle=False)["val"]
+            return self._archived(attribute, "val")[0]
         name = f"{self._beside(attribute)}.npy"
         if path := plain_path(name):
             # Mapped first even to be copied: that checks the file's size before allocating.

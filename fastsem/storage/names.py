@@ -5,12 +5,15 @@ import pkgutil
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+import numpy as np
+
 Trusted = Iterable[Any] | str
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _HARMLESS: dict[str, Any] = {
     f"builtins.{f.__name__}": f for f in (hash, int, float, list, dict, set)
 }
+_HARMLESS |= {f"numpy.{kind.__name__}": kind for kind in (np.float16, np.float32, np.float64)}
 _HARMLESS["builtins.long"] = int  # as old pickles spell it
 # Modules with models that `import fastsem` leaves out, because they need an extra.
 _OPTIONAL = ("fastsem.sklearn.",)

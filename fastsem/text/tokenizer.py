@@ -92,9 +92,11 @@ class Tokenizer(SaveLoad):
         return byte_table(lambda c: is_inside(c) or c in self.joiners, self.lowercase)
 
     def _fold(self, word: str) -> str:
-        if self.lowercase and (lower := word.lower()) != word:
-            word = unicodedata.normalize("NFC", lower.replace("i\u0307", "i"))  # from Turkish İ
-        if self.strip_accents and not word.isascii():
+        if word.isascii():
+            return word.lower() if self.lowercase else word
+        if self.lowercase:
+            word = unicodedata.normalize("NFC", word.lower().replace("i\u0307", "i"))  # Turkish İ
+        if self.strip_accents:
             bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
             word = _OPTIONAL.sub("", unicodedata.normalize("NFC", bare))
         return word

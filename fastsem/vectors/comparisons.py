@@ -18,8 +18,7 @@ logger = logging.getLogger("fastsem.models.keyedvectors")
 class Comparisons(NeighbourQueries):
     def similarity(self, w1: Key, w2: Key) -> Any:
         """The cosine of two keys."""
-        first, second = self[w1], self[w2]
-        return np.dot(unit(first.astype(float)), unit(second.astype(float))).astype(first.dtype)
+        return _cosine(self[w1], self[w2])
 
     def distance(self, w1: Key, w2: Key) -> Any:
         return 1 - self.similarity(w1, w2)
@@ -88,8 +87,7 @@ class Comparisons(NeighbourQueries):
         """The cosine of the means of two lists of keys."""
         if not (len(ws1) and len(ws2)):
             raise ZeroDivisionError("at least one of the lists is empty")
-        first, second = (unit(self.get_mean_vector(ws, pre_normalize=False)) for ws in (ws1, ws2))
-        return np.dot(first, second)
+        return _cosine(*(self.get_mean_vector(ws, pre_normalize=False) for ws in (ws1, ws2)))
 
     def rank_by_centrality(self, words: Iterable[Key], use_norm: bool = True) -> list[Any]:
         """(score, word) for the known words, from the nearest to their mean to the farthest."""
@@ -128,3 +126,8 @@ class Comparisons(NeighbourQueries):
         if unknown := [word for word in words if word not in self]:
             logger.warning("ignoring words that have no vectors: %s", unknown)
         return [word for word in words if word in self]
+
+
+def _cosine(first: Vector, second: Vector) -> Any:
+    """Worked out in float64, so that a vector's cosine with itself rounds to 1."""
+    return np.dot(unit(first.astype(float)), unit(second.astype(float))).astype(first.dtype)
