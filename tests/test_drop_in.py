@@ -37,7 +37,7 @@ NAMES = {
 WITHOUT_GENSIM = """
         import importlib.machinery as machinery
         find = machinery.PathFinder.find_spec
-        machinery.PathFinder.find_spec = lambda name, *rest: None if name == "gensim" else find(name, *rest)
+        machinery.PathFinder.find_spec = lambda n, *rest: None if n == "gensim" else find(n, *rest)
 """
 
 

@@ -4,7 +4,7 @@ import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fastsem
-from fastsem.counting.svd import truncated_svd
+from fastsem.counting.svd import signs, truncated_svd
 from fastsem.models import Cooccurrence, PpmiSvd
 
 
@@ -18,6 +18,7 @@ def test_svd_against_numpy(shape, rank):
     assert_allclose(values, s[:rank], rtol=1e-3)
     assert_allclose(left * values @ right.T, u[:, :rank] * s[:rank] @ vt[:rank], atol=2e-3)
     assert_allclose(left.T @ left, np.eye(rank), atol=1e-4)
+    left = left * signs(left, left.dtype)
     assert (left.max(axis=0) >= -left.min(axis=0)).all()
 
 

@@ -104,7 +104,7 @@ cdef class Ranking:
     def add_nearest(self, const float[:, ::1] matrix, queries, Metric metric):
         check_width(matrix, queries.shape[1])
         cdef const float[:, ::1] plain = queries[:self.scores.shape[1]]
-        cdef const float[:, :, ::1] panels = as_panels(queries[:0] if metric == EUCLIDEAN else plain)
+        cdef const float[:, :, ::1] panels = as_panels(plain[:0] if metric == EUCLIDEAN else plain)
         cdef int thread
         for thread in prange(self.threads, nogil=True, num_threads=self.threads):
             self.search(thread, &matrix[0, 0], matrix.shape[0], plain, panels, metric)

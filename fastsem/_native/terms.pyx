@@ -32,7 +32,8 @@ cdef inline int32_t checked_id(id) except -1:
 
 def bag_of(document, token2id, dict missing=None):
     """(id, count) pairs in order of id. Unknown tokens are counted in `missing`, if it is given."""
-    cdef list tokens = document if type(document) is list else as_list(document), found = [], bag = []
+    cdef list tokens = document if type(document) is list else as_list(document)
+    cdef list found = [], bag = []
     cdef vector[int32_t] ids
     cdef size_t at, start = 0
     ids.reserve(len(tokens))

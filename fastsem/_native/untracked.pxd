@@ -1,7 +1,7 @@
 """Lists and tuples that the garbage collector does not walk.
 
-Results hold only strings and numbers, so they are in no cycle. Left tracked, a corpus of them starts
-one full collection after another, and those take longer than making it.
+Results hold only strings and numbers, so they are in no cycle. Left tracked, a corpus of them
+starts one full collection after another, and those take longer than making it.
 """
 
 

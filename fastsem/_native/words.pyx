@@ -136,7 +136,7 @@ def join_lines(texts, size_t most, bytes table not None):
 
 
 def sorted_order(list words not None):
-    """Like argsort. Most words differ within their first eight characters, which sort as numbers."""
+    """Like argsort. Most words differ in their first eight bytes, which sort as numbers."""
     if not all(type(word) is str for word in words):
         return np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
     cdef uint64_t[::1] keys = np.empty(len(words), np.uint64)

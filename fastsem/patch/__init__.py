@@ -62,7 +62,7 @@ def _take_gensim_modules() -> dict[str, ModuleType]:
 class Face(ModuleType):
     """One of gensim's modules: fastsem's names, and behind them the real module's."""
 
-    __loader__: "_Finder"
+    __loader__: "_Finder"  # type: ignore[assignment]
 
     def __init__(self, name: str) -> None:
         self.__fastsem__ = importlib.import_module(name.replace("gensim", "fastsem", 1))

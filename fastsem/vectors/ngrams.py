@@ -63,7 +63,7 @@ def compute_ngrams_bytes(word: str, min_n: int, max_n: int) -> list[bytes]:
 def add_rows(out: Matrix, starts: NDArray[np.int64], rows: Any, matrix: Any, seed: int) -> None:
     """Add to each row of `out` its share of `rows`, in which ~b means bucket b's first value."""
     rows = np.asarray(rows, np.int64)
-    if len(matrix) <= rows.max(initial=-1) or matrix.shape[1:] != out.shape[1:]:
+    if matrix.shape[0] <= rows.max(initial=-1) or matrix.shape[1:] != out.shape[1:]:
         raise ValueError(f"vectors_ngrams cannot have the shape {matrix.shape}")
     if not (isinstance(matrix, np.ndarray) and matrix.dtype == "f4" and matrix.flags.c_contiguous):
         needed, rows = np.unique(rows, return_inverse=True)  # anything with rows will do

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-QUICK = """keyedvectors tfidfmodel lsimodel phrases corpora_dictionary similarities datatype matutils
-utils parsing lee miislita similarity_metrics corpora word2vec"""
+QUICK = """keyedvectors tfidfmodel lsimodel phrases corpora_dictionary similarities datatype
+matutils utils parsing lee miislita similarity_metrics corpora word2vec"""
 SLOW = "fasttext doc2vec"
 
 
