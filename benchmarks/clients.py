@@ -120,6 +120,12 @@ def pyrdf2vec() -> str:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or "node2vec deepwalk graph2vec compress_fasttext pyrdf2vec".split():
+    for name in sys.argv[1:] or [
+        "node2vec",
+        "deepwalk",
+        "graph2vec",
+        "compress_fasttext",
+        "pyrdf2vec",
+    ]:
         random.seed(1)
         print(f"{name:<18}", globals()[name](), flush=True)

@@ -4,13 +4,21 @@ import math
 import numbers
 from typing import Any, get_args
 
+MOST_DIMENSIONS = 1 << 20
 
-def whole_number(name: str, value: Any, least: int) -> int:
+
+def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
     """`value` as an int. Floats such as 1e6 will do."""
     real_number(name, value, least)
     if value != int(value):
         raise ValueError(f"{name} must be a whole number, not {value!r}")
+    if value > most:
+        raise ValueError(f"{name} must be at most {most:,}, not {value!r}")
     return int(value)
+
+
+def dimensions(vector_size: Any) -> int:
+    return whole_number("vector_size", vector_size, 1, MOST_DIMENSIONS)
 
 
 def real_number(name: str, value: Any, least: float = -math.inf) -> float:

@@ -139,7 +139,7 @@ PIECES = [
     "\u210c",
     "\u2028",
     "\ud800",
-]  # noqa: RUF001
+]
 PIECES += [" ", " ", " ", ".", "'", "\n", "\r", "—"]
 strings = st.lists(
     st.lists(st.sampled_from(PIECES), max_size=15).map("".join), min_size=1, max_size=20

@@ -10,16 +10,22 @@ _Offsets = NDArray[np.int64]
 _Entries = NDArray[np.uint32]
 
 class Engine:
-    def __init__(self, network: Any, layers: Any, threads: int, frozen: bool) -> None: ...
+    def __init__(
+        self, network: Any, layers: Any, threads: int, frozen: bool, shard: int = 0
+    ) -> None: ...
+    @property
+    def threads(self) -> int: ...
+    def take_tags(self, tags: tuple[_Offsets, _Ids] | None) -> None: ...
     def train(
         self,
         ids: _Ids,
         ends: _Offsets,
         entries: _Entries,
-        tags: tuple[_Offsets, _Ids] | None,
         first_rate: float,
         last_rate: float,
         seed: int,
+        start: int,
+        stop: int,
         control: Control,
     ) -> tuple[int, int, float, float]: ...
     def losses(

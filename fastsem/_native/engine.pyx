@@ -2,16 +2,16 @@
 
 cimport cython
 from cython.parallel cimport prange
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from fastsem._native.control cimport Control
 from fastsem._native.driver cimport train_span
 from fastsem._native.hashing cimport add_random_row, mix, random_at
 from fastsem._native.kernels cimport take_loss
+from fastsem._native.lockstep cimport end_round, merge_in_turns
 from fastsem._native.noise cimport restart
-from fastsem._native.replica cimport merge
 from fastsem._native.span cimport Text, as_text, gather
-from fastsem._native.worker cimport EACH, Plan, Tags, Worker
+from fastsem._native.worker cimport Plan, Tags, Worker, merge_copies
 from fastsem._native.workshop cimport Workshop
 
 import numpy as np
@@ -20,22 +20,28 @@ cdef enum:
     MERGE_USES = 8       # a copied row is merged after a claim, once it has been used so often
     COMPOSED_SPAN = 512  # tokens; over more, words would miss too much of their n-grams' learning
 
-# How far one use moves a row towards where all threads are taking it, at a rate of 1 and for each
-# input of a block. Measured: skip-gram diverges on many threads without it, and CBOW needs none.
-cdef double PULL = 0.05
+
+cdef struct Stretch:
+    const Text* text
+    int64_t start, stop
+    double first_rate, last_rate
 
 
 @cython.final
 cdef class Engine:
     """`layers` are the network's matrices, with the rows that every thread should copy. A `frozen`
-    engine never writes to them."""
+    engine never writes to them. Given a `shard`, threads keep in step, so that runs repeat: in each
+    round they train on so many tokens apiece."""
 
     cdef Workshop workshop
     cdef Worker** workers
-    cdef int threads
-    cdef int64_t claim_size, span_size, most_tags, documents
+    cdef readonly int threads
+    cdef int64_t claim_size, span_size, shard, most_tags, documents
+    cdef const int64_t[::1] tag_starts
+    cdef const int32_t[::1] tag_rows
 
-    def __init__(self, network, layers, int threads, bint frozen):
+    def __init__(self, network, layers, int threads, bint frozen, int64_t shard=0):
+        self.shard = shard
         self.workshop, self.threads, self.most_tags = Workshop(), threads, -1
         self.claim_size = self.span_size = network.span_size
         self.documents = len(network.documents.vectors) if network.documents else 0
@@ -45,6 +51,8 @@ cdef class Engine:
         self.workers = <Worker**>self.workshop.allocate(threads * sizeof(Worker*))
         for thread in range(threads):
             self.workers[thread] = self.workshop.worker(plan, network, layers, self.span_size)
+            if shard:
+                self.workshop.make_overlays(self.workers[thread], network, layers)
         self.allow_tags(0)
 
     cdef int allow_tags(self, int64_t most) except -1:
@@ -53,48 +61,92 @@ cdef class Engine:
         self.most_tags = max(most, self.most_tags)
         return 0
 
-    def train(self, ids, ends, entries, tags, double first_rate, double last_rate, uint64_t seed,
-              Control control):
-        """Return the words trained, the predictions made, their loss untrained in bits, and their
-        loss. `tags`, if any, are (starts by sentence, rows of the documents' vectors)."""
+    def take_tags(self, tags):
+        """For the next text: (starts by sentence, rows of the documents' vectors), or None."""
+        if tags is None:
+            return
+        if (tags[1] >= self.documents).any():
+            raise ValueError("the tags do not fit the documents' vectors")
+        self.tag_starts, self.tag_rows = tags[0], np.append(tags[1], np.int32(0))
+        self.allow_tags(np.diff(tags[0]).max())
+        for thread in range(self.threads):
+            self.workers[thread].tags.starts = &self.tag_starts[0]
+            self.workers[thread].tags.rows = &self.tag_rows[0]
+
+    def train(self, ids, ends, entries, double first_rate, double last_rate, uint64_t seed,
+              int64_t start, int64_t stop, Control control):
+        """Train on text[start:stop]; the rates are those of the whole text's ends. Returns the
+        words trained, the predictions made, their loss untrained in bits, and their loss."""
         cdef Text text = as_text(ids, ends, entries, seed)
-        cdef const int64_t[::1] tag_starts
-        cdef const int32_t[::1] tag_rows
+        cdef Stretch stretch = Stretch(&text, start, stop, first_rate, last_rate)
         cdef int thread
         cdef int64_t trained = 0, predictions = 0
         cdef double loss = 0, decisions = 0
-        if tags is not None:
-            tag_starts, tag_rows = tags[0], np.append(tags[1], np.int32(0))
-            if tag_starts.shape[0] != text.sentences + 1 or (tags[1] >= self.documents).any():
-                raise ValueError("the tags do not fit the text and the documents' vectors")
-            self.allow_tags(np.diff(tags[0]).max())
-            for thread in range(self.threads):
-                self.workers[thread].tags.starts = &tag_starts[0]
-                self.workers[thread].tags.rows = &tag_rows[0]
-        for thread in prange(self.threads, nogil=True, num_threads=self.threads):
-            trained += self.train_claims(thread, &text, first_rate, last_rate, control)
+        if self.workers[0].tags.starts and self.tag_starts.shape[0] != text.sentences + 1:
+            raise ValueError("the tags do not fit the text")
+        if not 0 <= start <= stop <= text.size:
+            raise ValueError("the position is outside the text")
+        with nogil:
+            if self.shard:
+                trained = self.train_in_step(stretch, control)
+            else:
+                for thread in prange(self.threads, num_threads=self.threads):
+                    trained += self.train_claims(thread, stretch, control)
+        for thread in range(self.threads):
             predictions += self.workers[thread].predictions
             decisions += self.workers[thread].decisions
             loss += take_loss(&self.workers[thread].loss)
+            self.workers[thread].predictions, self.workers[thread].decisions = 0, 0
         return trained, predictions, decisions, loss
 
-    cdef int64_t train_claims(self, int thread, const Text* text, double first_rate,
-                              double last_rate, Control control) noexcept nogil:
+    cdef int64_t train_claims(self, int thread, Stretch stretch, Control control) noexcept nogil:
         cdef Worker* worker = self.workers[thread]
         cdef int64_t start, trained = 0
-        worker.predictions, worker.decisions = 0, 0
-        self.merge_copies(worker, 0)
-        restart(&worker.noise, &worker.targets, random_at(text.seed + 1, thread))
+        merge_copies(worker, 0, self.threads, 0, 1)
+        self.draw_afresh(thread, stretch)
         while not control.stopping.load():
-            start = control.claimed.fetch_add(self.claim_size)
-            if start >= text.size:
+            start = stretch.start + control.claimed.fetch_add(self.claim_size)
+            if start >= stretch.stop:
                 break
-            worker.rate = first_rate + (last_rate - first_rate) * start / text.size
-            trained += self.walk(worker, text, start, min(start + self.claim_size, text.size),
-                                 control)
-            self.merge_copies(worker, MERGE_USES)
-        self.merge_copies(worker, 0)
+            trained += self.train_claim(worker, stretch, start, stretch.stop, control)
+            merge_copies(worker, MERGE_USES, self.threads, 0, 1)
+        merge_copies(worker, 0, self.threads, 0, 1)
         return trained
+
+    cdef int64_t train_in_step(self, Stretch stretch, Control control) noexcept nogil:
+        cdef int64_t shard, claim, first, trained = 0
+        cdef int thread
+        merge_in_turns(self.workers, self.threads, 0)
+        while stretch.start < stretch.stop and not control.stopping.load():
+            shard = min(self.shard, (stretch.stop - stretch.start - 1) // self.threads + 1)
+            for claim in range((shard - 1) // self.claim_size + 1):
+                for thread in prange(self.threads, num_threads=self.threads, schedule="static"):
+                    if not claim:  # negatives that were drawn ahead point into the last round
+                        self.draw_afresh(thread, stretch)
+                    first = stretch.start + thread * shard
+                    trained += self.train_claim(
+                        self.workers[thread], stretch, first + claim * self.claim_size,
+                        min(first + shard, stretch.stop), control,
+                    )
+                if control.stopping.load():
+                    break
+                merge_in_turns(self.workers, self.threads, MERGE_USES)
+                control.claimed.fetch_add(self.threads * self.claim_size)
+            end_round(self.workers, self.threads)
+            stretch.start += self.threads * shard
+        merge_in_turns(self.workers, self.threads, 0)
+        return trained
+
+    cdef void draw_afresh(self, int thread, Stretch stretch) noexcept nogil:
+        restart(&self.workers[thread].noise, &self.workers[thread].targets,
+                random_at(stretch.text.seed + 1, stretch.start + thread))
+
+    cdef int64_t train_claim(self, Worker* worker, Stretch stretch, int64_t start, int64_t limit,
+                             Control control) noexcept nogil:
+        worker.rate = stretch.first_rate + (
+            (stretch.last_rate - stretch.first_rate) * start / stretch.text.size
+        )
+        return self.walk(worker, stretch.text, start, min(start + self.claim_size, limit), control)
 
     cdef int64_t walk(self, Worker* worker, const Text* text, int64_t start, int64_t stop,
                       Control control) noexcept nogil:
@@ -106,14 +158,6 @@ cdef class Engine:
             train_span(worker, &control.stopping)
             start, trained = start + self.span_size, trained + worker.span.last - worker.span.first
         return trained
-
-    cdef void merge_copies(self, Worker* worker, uint32_t least_uses) noexcept nogil:
-        cdef float pull = PULL * worker.rate * (worker.plan.window + 1)
-        pull *= worker.plan.composition == EACH
-        merge(&worker.words, worker.plan.kernels, least_uses, self.threads, pull)
-        merge(&worker.grams, worker.plan.kernels, least_uses, self.threads, pull)
-        merge(&worker.targets, worker.plan.kernels, least_uses, self.threads, pull)
-        merge(&worker.nodes, worker.plan.kernels, least_uses, self.threads, pull)
 
     def losses(self, ids, ends, entries, Control control):
         """Each sentence's loss. The engine must have no negatives and no copied rows."""
@@ -146,7 +190,8 @@ cdef class Engine:
         for thread in prange(self.threads, nogil=True, num_threads=self.threads):
             sentence = control.claimed.fetch_add(1)
             while sentence < text.sentences and not control.stopping.load():
-                self.workers[thread].tags = Tags(&out[sentence, 0], &tag_starts[0], &tag_rows[0])
+                self.workers[thread].tags = Tags(&out[sentence, 0], &tag_starts[0], &tag_rows[0],
+                                                 NULL)
                 self.infer_one(self.workers[thread], text, sentence, &rates[0], rates.shape[0],
                                control)
                 sentence = control.claimed.fetch_add(1)

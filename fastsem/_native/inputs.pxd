@@ -3,6 +3,7 @@
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
+from fastsem._native.overlay cimport own_row
 from fastsem._native.replica cimport locate, use_all
 from fastsem._native.span cimport Sentence
 from fastsem._native.subwords cimport compose_words
@@ -30,13 +31,16 @@ cdef inline void start_pool(Worker* self, Pool* pool, Py_ssize_t centre, Py_ssiz
                             Py_ssize_t most_tags) noexcept nogil:
     cdef int64_t sentence = self.span.first_sentence + self.span.sentences[centre].number, at
     cdef int32_t row
+    cdef float* vector
     pool.centre, pool.count = centre, 0
     if self.tags.starts:
         at = self.tags.starts[sentence] + first_tag
         while at < self.tags.starts[sentence + 1] and pool.count < most_tags:
             row, at = self.tags.rows[at], at + 1
-            add_row(pool, self.tags.vectors + row * self.plan.dim,
-                    lock_of(self.plan.tag_locks, row))
+            vector = self.tags.vectors + row * self.plan.dim
+            if self.tags.overlay:
+                vector = own_row(self.tags.overlay, row)
+            add_row(pool, vector, lock_of(self.plan.tag_locks, row))
     pool.tags = pool.count
 
 

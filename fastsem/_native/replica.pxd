@@ -8,6 +8,7 @@ and now and then adds what it has learned to the shared one.
 from libc.stdint cimport int32_t, uint16_t, uint32_t
 
 from fastsem._native.kernels cimport fs_kernels, fs_prefetch
+from fastsem._native.overlay cimport Overlay, announce, is_in_part, own_row
 
 
 cdef struct Replica:
@@ -22,6 +23,7 @@ cdef struct Replica:
     Py_ssize_t stride
     uint32_t* uses         # by slot, since its last merge
     int32_t* due           # room for a list of slots
+    Overlay* overlay       # holds the other rows in a repeatable run; otherwise NULL
 
 
 cdef enum:
@@ -41,6 +43,8 @@ cdef inline float* either(bint test, float* yes, float* no) noexcept nogil:
 
 cdef inline float* locate(const Replica* self, int32_t row) noexcept nogil:
     cdef size_t slot = slot_of(self, row)
+    if self.overlay and not slot:
+        return own_row(self.overlay, row)
     return either(slot != 0, self.copies + slot * self.stride, self.shared + row * self.dim)
 
 
@@ -53,16 +57,23 @@ cdef inline void use_all(Replica* self, const int32_t* rows, Py_ssize_t count,
                          float** out) noexcept nogil:
     cdef Replica local = self[0]  # stays in registers, whatever `out` may alias
     cdef Py_ssize_t at
-    for at in range(count):
-        out[at] = locate(&local, rows[at])
+    if local.overlay:
+        for at in range(-MERGE_AHEAD, count):
+            if at + MERGE_AHEAD < count and not slot_of(&local, rows[at + MERGE_AHEAD]):
+                announce(local.overlay, rows[at + MERGE_AHEAD])
+            if at >= 0:
+                out[at] = locate(&local, rows[at])
+    else:
+        for at in range(count):
+            out[at] = locate(&local, rows[at])
     # A pass of its own: these stores would hold up the loads above, which miss the cache.
     for at in range(count if local.slot_count > 1 else 0):
         local.uses[slot_of(&local, rows[at])] += 1
 
 
 cdef inline void merge(Replica* self, const fs_kernels* kernels, uint32_t least_uses, int threads,
-                       float pull) noexcept nogil:
-    """Exchange news with the shared matrix, for the copies used at least so many times.
+                       float pull, int part, int parts) noexcept nogil:
+    """Exchange news with the shared matrix, for a part's copies that were used so many times.
 
     Threads that each push a row to the same place would together overshoot it. So the part of a
     step that others have already taken is left out, up to `pull` for each use and other thread; and
@@ -72,7 +83,7 @@ cdef inline void merge(Replica* self, const fs_kernels* kernels, uint32_t least_
     cdef float uses
     for slot in range(1, self.slot_count):
         self.due[count] = slot
-        count += self.uses[slot] >= least_uses
+        count += self.uses[slot] >= least_uses and (parts == 1 or is_in_part(slot, part, parts))
     for at in range(count):
         slot = self.due[min(at + MERGE_AHEAD, count - 1)]
         fs_prefetch(self.shared + self.rows[slot] * self.dim, self.dim, True)

@@ -1,10 +1,11 @@
 """Everything that one training thread knows."""
 
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from fastsem._native.kernels cimport fs_block, fs_group, fs_kernels, fs_loss
 from fastsem._native.noise cimport Noise
-from fastsem._native.replica cimport Replica
+from fastsem._native.overlay cimport Overlay
+from fastsem._native.replica cimport Replica, merge
 from fastsem._native.span cimport Span
 
 
@@ -42,6 +43,7 @@ cdef struct Tags:
     float* vectors
     const int64_t* starts  # by sentence; NULL without tags
     const int32_t* rows
+    Overlay* overlay       # in a repeatable run
 
 
 cdef struct Pool:
@@ -67,6 +69,7 @@ cdef struct Worker:
     Replica words, grams    # input vectors
     Replica targets, nodes  # output vectors: of words, and of the Huffman tree
     Tags tags
+    Overlay overlays[5]     # of those five, in a repeatable run
     Noise noise
     float rate
     uint64_t seed
@@ -93,3 +96,14 @@ cdef struct Worker:
 
 cdef inline float lock_of(Locks locks, Py_ssize_t row) noexcept nogil:
     return locks.values[row % locks.count] if locks.values else 1
+
+
+cdef inline void merge_copies(Worker* self, uint32_t least_uses, int threads, int part,
+                              int parts) noexcept nogil:
+    # How far one use moves a row towards where all threads are taking it, for each input of a
+    # block. Measured: skip-gram diverges on many threads without it, and CBOW needs none.
+    cdef float pull = 0.05 * self.rate * (self.plan.window + 1) * (self.plan.composition == EACH)
+    merge(&self.words, self.plan.kernels, least_uses, threads, pull, part, parts)
+    merge(&self.grams, self.plan.kernels, least_uses, threads, pull, part, parts)
+    merge(&self.targets, self.plan.kernels, least_uses, threads, pull, part, parts)
+    merge(&self.nodes, self.plan.kernels, least_uses, threads, pull, part, parts)

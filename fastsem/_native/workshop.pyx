@@ -5,6 +5,7 @@ from libc.string cimport memset
 
 from fastsem._native.kernels cimport FS_GROUP, FS_INPUTS, FS_OUTPUTS, active_kernels, reset_loss
 from fastsem._native.noise cimport Alias, ring_size
+from fastsem._native.overlay cimport Overlay
 from fastsem._native.span cimport Sentence
 from fastsem._native.worker cimport Composition
 
@@ -90,6 +91,27 @@ cdef class Workshop:
             worker.tags.vectors = <float*>self.hold(network.documents.vectors, np.float32)
         return worker
 
+    cdef int make_overlays(self, Worker* worker, network, layers) except -1:
+        """There is room for every row, but only the pages that a round touches take memory."""
+        cdef Replica* replicas[4]
+        cdef Overlay* overlay
+        replicas[:] = [&worker.words, &worker.grams, &worker.targets, &worker.nodes]
+        matrices = [layer and layer.weights for layer in layers]
+        for which, matrix in enumerate([*matrices, network.documents and network.documents.vectors]):
+            if matrix is None:
+                continue
+            overlay, (count, dim) = &worker.overlays[<int>which], matrix.shape
+            overlay.shared = <float*>self.hold(matrix, np.float32)
+            overlay.dim, overlay.stride = dim, whole_lines(dim)
+            overlay.places = <int32_t*>self.allocate(count * sizeof(int32_t))
+            overlay.rows = <int32_t*>self.allocate((count + 1) * sizeof(int32_t))
+            overlay.copies = <float*>self.allocate((count + 1) * overlay.stride * sizeof(float))
+            if which < len(layers):
+                replicas[<int>which].overlay = overlay
+            else:
+                worker.tags.overlay = overlay
+        return 0
+
     cdef int make_pools(self, Worker* worker, Py_ssize_t most_tags) except -1:
         cdef size_t most = most_tags + 2 * worker.plan.window
         for i in range(FS_GROUP):
@@ -111,9 +133,9 @@ cdef class Workshop:
     cdef Replica replica(self, layer) except *:
         cdef Replica replica
         cdef size_t count = len(layer.rows)
+        memset(&replica, 0, sizeof(replica))
         replica.shared = <float*>self.hold(layer.weights, np.float32)
         replica.dim = layer.weights.shape[1]
-        replica.slots = NULL
         replica.first_row = layer.rows[int(count > 1)]
         if layer.slots is not None:
             replica.slots = <uint16_t*>self.hold(layer.slots, np.uint16)

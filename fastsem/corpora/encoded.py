@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from fastsem._checks import whole_number
 from fastsem._native.encoder import Encoder, SentenceEncoder, TextEncoder
 from fastsem._progress import progress_bar
-from fastsem._spool import Spool
+from fastsem._spool import Spool, release_pages
 from fastsem.config import DEFAULT_MEMORY_LIMIT, thread_count
 from fastsem.corpora.batch import Batch, Sentences, decode, whole_sentences
 from fastsem.corpora.readers import TextFiles
@@ -38,6 +38,8 @@ class EncodedCorpus:
         ends: Where in `ids` each sentence ends.
     """
 
+    _sound: tuple[Any, Any, int] = None, None, 0
+
     def __init__(
         self,
         sentences: Sentences | None = None,
@@ -51,6 +53,24 @@ class EncodedCorpus:
         self.ids, self.ends = text
         for array in text:
             array.setflags(write=False)  # the kernels rely on them
+        self._sound = self.ids, self.ends, len(self.tokens)
+
+    def checked(self) -> Batch:
+        """The text. The kernels trust it, so any part that has been replaced is checked first."""
+        ids, ends, count = self._sound
+        same = ids is self.ids and ends is self.ends and count <= len(self.tokens)
+        if same and not (ids.flags.writeable or ends.flags.writeable):
+            return Batch(ids, ends)
+        ids, ends = np.asarray(self.ids), np.asarray(self.ends)
+        if not (
+            ids.ndim == ends.ndim == 1
+            and {ids.dtype.kind, ends.dtype.kind} <= set("iu")
+            and 0 <= ids.min(initial=0) <= ids.max(initial=0) < max(len(self.tokens), not len(ids))
+            and (np.diff(np.append(0, ends.astype(np.int64))) >= 0).all()
+            and ends.max(initial=0) == len(ids)
+        ):
+            raise ValueError("ids must be positions in tokens, and ends must rise to len(ids)")
+        return Batch(np.array(ids, np.int32), np.array(ends, np.int64))
 
     def token_counts(self) -> dict[Any, int]:
         """Each token's count, in order of first sight."""
@@ -69,11 +89,12 @@ class EncodedCorpus:
         )
 
     def _batches(self) -> Iterator[Batch]:
-        first = 0
-        for start in range(0, len(self.ids) + 1, _BATCH_TOKENS):
-            last = int(np.searchsorted(self.ends, start + _BATCH_TOKENS, side="right"))
-            yield Batch(self.ids[start : start + _BATCH_TOKENS], self.ends[first:last] - start)
+        (ids, ends), first = self.checked(), 0
+        for start in range(0, len(ids) + 1, _BATCH_TOKENS):
+            last = int(np.searchsorted(ends, start + _BATCH_TOKENS, side="right"))
+            yield Batch(ids[start : start + _BATCH_TOKENS], ends[first:last] - start)
             first = last
+            release_pages(ids)
 
 
 def _read(

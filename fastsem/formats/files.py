@@ -5,14 +5,14 @@ import gzip
 import io
 import lzma
 import os
-import secrets
-import shutil
 import zlib
 from collections.abc import Iterator
 from typing import IO, Any
 
 import smart_open
-from smart_open.compression import get_supported_extensions
+from smart_open.compression import compression_wrapper, get_supported_extensions
+
+from fastsem.formats.drafts import replacing
 
 FilePath = str | os.PathLike[str]
 Source = FilePath | IO[Any]
@@ -96,30 +96,9 @@ def writing(target: Source, append: bool = False) -> Iterator[IO[Any]]:
         with smart_open.open(os.fspath(target), "ab" if append else "wb") as file:
             yield file
         return
-    compression = compression_of(path) or "disable"
-    with _replacing(path) as draft, smart_open.open(draft, "wb", compression=compression) as file:
-        yield file
-
-
-@contextlib.contextmanager
-def _replacing(given: str) -> Iterator[str]:
-    path = os.path.realpath(given)  # a symbolic link stays one
-    folder, name = os.path.split(path)
-    draft = os.path.join(folder, f".{name[:50]}.{secrets.token_hex(4)}.partial")
-    replaces = os.path.exists(path)
-    try:
-        if replaces:
-            open(path, "r+b").close()  # renaming would bypass a file's write protection
-        os.close(os.open(draft, os.O_CREAT | os.O_EXCL, 0o600 if replaces else 0o666))
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, given) from None
-    try:
-        yield draft
-        if replaces:
-            with open(draft, "r+b") as file:
-                os.fsync(file.fileno())  # the old file must outlast a power cut until this is whole
-            shutil.copymode(path, draft)
-        os.replace(draft, path)
-    finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.remove(draft)
+    with replacing(path) as draft:
+        if not (compression := compression_of(path)):
+            yield draft
+            return
+        with compression_wrapper(draft, "wb", compression) as file:
+            yield file

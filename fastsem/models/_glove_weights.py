@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fastsem._memory import require_memory
 from fastsem.models._reading import CorpusModel
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.training.network import as_locks
@@ -55,6 +56,8 @@ class GloVeWeights(CorpusModel):
     def _add_words(self, counts: Mapping[Any, int]) -> None:
         known = len(self.wv)
         keys = [key for key in counts if key not in self.wv.key_to_index]
+        size = 24 * (known + len(keys)) * self.vector_size  # both sides, and training's copies
+        require_memory(size, "the weights", "lower vector_size or raise min_count")
         self.wv.add_vectors(keys, self._fresh("vectors", len(keys)))
         self._follow_wv()
         if self.summed:

@@ -28,15 +28,20 @@ class CorpusModel(SaveLoad):
         return EncodedCorpus(corpus, workers=workers, memory_limit=limit)
 
     def _replayable(
-        self, corpus: Sentences, given: object, workers: int | None = None
+        self,
+        sentences: Sentences | None,
+        corpus_file: CorpusFile | None,
+        workers: int | None = None,
     ) -> Sentences:
         """The corpus itself, or its encoding if reading uses it up."""
+        corpus = self._corpus(sentences, corpus_file)
+        given = corpus_file if sentences is None else sentences
         if not is_one_shot(corpus):
             return corpus
         if self._spent is None or self._spent[0] is not given:
             self._spent = given, self._encoded(corpus, workers)
         return self._spent[1]
 
-    def _release(self, given: object) -> None:
-        if self._spent and self._spent[0] is given:
+    def _release(self, *given: object) -> None:
+        if self._spent and any(self._spent[0] is each for each in given):
             self._spent = None

@@ -14,11 +14,20 @@ from fastsem._progress import progress_bar
 from fastsem.config import thread_count
 from fastsem.corpora.batch import Sentences
 from fastsem.corpora.sources import CorpusFile
+from fastsem.models._hooks import Hooks
 from fastsem.models._vocabulary import VocabularyBuilder
 from fastsem.models.callbacks import CallbackAny2Vec
-from fastsem.training.epochs import Schedule, Tally, train_epoch
+from fastsem.training.epochs import train_epoch
 from fastsem.training.feed import Feed
-from fastsem.training.network import LONGEST_SPAN, WIDEST_WINDOW, Composition, Network, as_locks
+from fastsem.training.network import (
+    LONGEST_SPAN,
+    MOST_NEGATIVES,
+    WIDEST_WINDOW,
+    Composition,
+    Network,
+    as_locks,
+)
+from fastsem.training.run import Run, Schedule, Tally
 from fastsem.training.vocabulary import keep_chances, noise_shares
 
 logger = logging.getLogger("fastsem.models.word2vec")
@@ -35,6 +44,8 @@ class Trainable(VocabularyBuilder):
     batch_words: int
     compute_loss: bool
     random: np.random.RandomState
+    deterministic = False
+    _run: dict[str, Any] | None = None  # the state of a `train` that has not finished
     _least_window = 1
     _needs_context = True
 
@@ -81,45 +92,85 @@ class Trainable(VocabularyBuilder):
             compute_loss: Keep the sum that `get_latest_training_loss` returns.
             callbacks: Hooks for this call.
         """
-        corpus = self._corpus(corpus_iterable, corpus_file)
+        self._corpus(corpus_iterable, corpus_file)
         self._require_vocabulary()
         self._check_settings()
         schedule = self._schedule(
             total_examples, total_words, epochs, start_alpha, end_alpha, word_count
         )
-        started, callbacks = time.perf_counter(), list(callbacks)
         self.epochs, self.running_training_loss = schedule.epochs, 0.0
-        for callback in callbacks:
-            callback.on_train_begin(self)
+        run = Run(schedule, bool(compute_loss or self.compute_loss))
+        return self._carry_out(run, corpus_iterable, corpus_file, callbacks, report_delay)
 
-        given = corpus_file if corpus_iterable is None else corpus_iterable
-        corpus = self._replayable(corpus, given)
+    def resume(
+        self,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        callbacks: Iterable[CallbackAny2Vec] = (),
+    ) -> tuple[int, int]:
+        """Finish the training that a checkpoint, an error or Ctrl-C caught, on the same corpus.
+
+        Returns what that `train` would have, or zeros if it did finish.
+        """
+        if self._run is None:
+            self._require_vocabulary()
+            if not self.train_count:
+                raise RuntimeError("this model's training has not begun: call train")
+            return 0, 0
+        self._check_settings()
+        return self._carry_out(Run.from_state(self._run), corpus_iterable, corpus_file, callbacks)
+
+    def _carry_out(
+        self,
+        run: Run,
+        sentences: Sentences | None,
+        corpus_file: CorpusFile | None,
+        callbacks: Iterable[CallbackAny2Vec],
+        report_delay: float = 1.0,
+    ) -> tuple[int, int]:
+        hooks, schedule, clock = Hooks(self, callbacks), run.schedule, time.perf_counter()
+
+        def pause() -> None:
+            nonlocal clock
+            self._run = run.state()
+            self.total_train_time -= clock - (clock := time.perf_counter())
+            hooks.pause()
+
+        hooks.call("on_train_begin")
+        corpus = self._replayable(sentences, corpus_file)
         feed, tables = self._feed(corpus), self._key_tables()
+        if run.fingerprint not in (None, feed.fingerprint()):
+            raise ValueError("resume needs the corpus that training began with, in the same form")
         if feed.text:
             schedule.cover(len(feed.text.ends), len(feed.text.ids))
-        trained = tokens = 0
+        resumed, run.fingerprint = run.fingerprint is not None, feed.fingerprint()
+        self._run = run.state()
+        hooks.start(resumed)
         with progress_bar("Training", "epochs", schedule.epochs, report_delay) as show:
-            for epoch in range(schedule.epochs):
-                for callback in callbacks:
-                    callback.on_epoch_begin(self)
+            while run.epoch < schedule.epochs and not hooks.stopped:
+                if not (run.batches or run.position):
+                    hooks.call("on_epoch_begin")
+                if hooks.stopped:
+                    break
                 if not all(map(operator.is_, tables, self._key_tables())):  # a callback's doing
                     feed, tables = self._feed(corpus), self._key_tables()
                 threads, self.wv.norms = thread_count(self.workers), None
-                tally = train_epoch(
-                    self._network(), feed, schedule, epoch, threads, self.random, show
-                )
-                self._check_epoch(tally, given)
-                trained, tokens = trained + tally.trained, tokens + tally.tokens
-                self._record(tally, schedule.rate(epoch + 1), compute_loss or self.compute_loss)
-                for callback in callbacks:
-                    callback.on_epoch_end(self)
+                train_epoch(self._network(), feed, run, threads, self.random, show, pause)
+                self._check_epoch(run.tally, sentences, corpus_file)
+                self._record(run.tally, schedule.rate(run.epoch + 1), run.sums_loss)
+                run.end_epoch()
+                self._run = run.state()
+                hooks.call("on_epoch_end")
+                pause()
+        if run.epoch == schedule.epochs:
+            self._release(sentences, corpus_file)
+            self._run, self.train_count = None, self.train_count + 1
+        self._finish_training()
+        hooks.call("on_train_end")
+        return run.trained, run.tokens
 
-        self._release(given)
-        self.train_count += 1
-        self.total_train_time += time.perf_counter() - started
-        for callback in callbacks:
-            callback.on_train_end(self)
-        return trained, tokens
+    def _finish_training(self) -> None:
+        """Bring anything that is derived from the weights up to date."""
 
     def get_latest_training_loss(self) -> float:
         """The loss summed over the latest call of `train` so far, if `compute_loss` was set."""
@@ -136,7 +187,9 @@ class Trainable(VocabularyBuilder):
         whole_number("batch_words", self.batch_words, least=1)
         if self.softmax and (self.hs or self.negative):
             raise ValueError("softmax=True replaces the other losses: it needs hs=0")
-        if not (whole_number("negative", self.negative, least=0) or self.hs or self.softmax):
+        if not (
+            whole_number("negative", self.negative, 0, MOST_NEGATIVES) or self.hs or self.softmax
+        ):
             raise ValueError("with hs=0 and negative=0 there is nothing to train: set one of them")
 
     def _schedule(
@@ -184,6 +237,7 @@ class Trainable(VocabularyBuilder):
             "span_size": min(int(self.batch_words), LONGEST_SPAN),
             "output_dim": self.layer1_size,
             "softmax": bool(self.softmax),
+            "deterministic": bool(self.deterministic),
         }
         if self.hs:
             parts.update(
@@ -223,9 +277,9 @@ class Trainable(VocabularyBuilder):
             setattr(owner, name, weights)
         return weights
 
-    def _check_epoch(self, tally: Tally, given: object) -> None:
-        if not tally.sentences and not (isinstance(given, Sized) and len(given) == 0):
-            self._release(given)
+    def _check_epoch(self, tally: Tally, sentences: object, corpus_file: object) -> None:
+        if not tally.sentences and not (isinstance(sentences, Sized) and len(sentences) == 0):
+            self._release(sentences, corpus_file)
             raise ValueError(
                 "the corpus gave no sentences: it is empty, or an iterator that has been used up"
             )

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsem._checks import real_number
+from fastsem._memory import require_memory
 from fastsem.corpora.batch import Sentences
 from fastsem.corpora.sources import CorpusFile
 from fastsem.models._reading import CorpusModel
@@ -86,9 +87,7 @@ class VocabularyBuilder(CorpusModel):
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
         """Count tokens into `raw_vocab`, and return the numbers of tokens and sentences."""
-        corpus = self._corpus(corpus_iterable, corpus_file)
-        given = corpus_file if corpus_iterable is None else corpus_iterable
-        corpus = self._replayable(corpus, given, workers)
+        corpus = self._replayable(corpus_iterable, corpus_file, workers)
         return self._count(
             corpus if self.max_vocab_size else self._encoded(corpus, workers), trim_rule
         )
@@ -131,6 +130,7 @@ class VocabularyBuilder(CorpusModel):
         if dry_run:
             return report
 
+        self._require_memory(len(keys))
         self._follow_rows()
         old_tree = self._tree() if update and self.hs and "point" in self.wv.expandos else None
         self.effective_min_count = min_count
@@ -188,6 +188,10 @@ class VocabularyBuilder(CorpusModel):
             return None
         shares = vocabulary.noise_shares(self._counts(), self.ns_exponent)
         return np.round(np.cumsum(shares) * (2**31 - 1)).astype(np.uint32)
+
+    def _require_memory(self, words: int) -> None:
+        size = self.estimate_memory(words)["total"]
+        require_memory(size, f"a model of {words:,} words", "lower vector_size or raise min_count")
 
     def _clear_inputs(self) -> None:
         self.wv.vectors = np.empty((0, self.vector_size), np.float32)

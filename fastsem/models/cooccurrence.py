@@ -10,7 +10,7 @@ from fastsem import _sparse as sparse
 from fastsem._checks import one_of, positive_number, real_number, whole_number
 from fastsem._sparse import Block, Csr
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
-from fastsem.corpora.batch import Batch, Sentences
+from fastsem.corpora.batch import Sentences
 from fastsem.corpora.sources import CorpusFile, choose_corpus
 from fastsem.counting import association
 from fastsem.counting.windows import Counter, Side, Weighting, Window
@@ -103,7 +103,7 @@ class Cooccurrence(CorpusModel):
         counts[: len(self.word_counts)] += self.word_counts
         feed = Feed(corpus, {key: i for i, key in enumerate(keys)}, self.workers, self.memory_limit)
         matrix = self._counter(len(keys)).count(
-            Batch(corpus.ids, corpus.ends),
+            corpus.checked(),
             feed.entries(vocabulary.keep_chances(counts, self.sample)),
             Window(self.window, self.weighting, self.side),
             int(self.random.randint(2**63, dtype=np.int64)),

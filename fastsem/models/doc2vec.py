@@ -175,20 +175,21 @@ class Doc2Vec(Word2Vec):
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
         """Count the words, as Word2Vec does, and keep the tags for `prepare_weights`."""
-        given = corpus_file if corpus_iterable is None else corpus_iterable
-        corpus = self._replayable(self._corpus(corpus_iterable, corpus_file), given, workers)
+        corpus = self._replayable(corpus_iterable, corpus_file, workers)
         self._scanned: EncodedDocuments = self._encoded(corpus, workers)
         return self._count(self._scanned.words, trim_rule)
 
     def prepare_weights(self, update: bool = False) -> None:
         parts = self.dm_tag_count + 2 * int(self.window) if self._concatenates() else 1
         self.layer1_size, self._inference = parts * self.vector_size, None
+        self._require_memory(len(self.wv))
         super().prepare_weights(update)
         documents = vars(self).pop("_scanned", None)
         if not update:
             self.dv.vectors = np.empty((0, self.vector_size), np.float32)
         if documents is not None:
             self._add_tags(documents, update)
+        self._require_memory(len(self.wv))
         self.dv.resize_vectors(None if self.seed is None else self.seed + _TAG_SEED)
 
     def reset_from(self, other_model: Any) -> None:

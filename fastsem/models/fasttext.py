@@ -89,6 +89,7 @@ class FastText(Word2Vec):
         *,
         compute_loss: bool = False,
         softmax: bool = False,
+        deterministic: bool = False,
         memory_limit: int = DEFAULT_MEMORY_LIMIT,
     ) -> None:
         own = {"self", "__class__", "word_ngrams", "min_n", "max_n", "bucket", "own"}
@@ -99,11 +100,8 @@ class FastText(Word2Vec):
         self.wv = FastTextKeyedVectors(vector_size, min_n, max_n, bucket if max_n >= min_n else 0)
         super().__init__(**shared)
 
-    def train(self, *args: Any, **kwargs: Any) -> tuple[int, int]:
-        """As in Word2Vec."""
-        counts = super().train(*args, **kwargs)
+    def _finish_training(self) -> None:
         self.wv.adjust_vectors()
-        return counts
 
     def estimate_memory(
         self, vocab_size: int | None = None, report: dict[str, int] | None = None

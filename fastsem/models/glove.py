@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from fastsem import _sparse as sparse
-from fastsem._checks import positive_number, real_number, whole_number
+from fastsem._checks import dimensions, positive_number, real_number, whole_number
 from fastsem._progress import progress_bar
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
 from fastsem.corpora.sources import CorpusFile
 from fastsem.counting.windows import Side, Weighting, Window
 from fastsem.models._glove_weights import GloVeWeights
+from fastsem.models._hooks import Hooks
 from fastsem.models.callbacks import CallbackAny2Vec
 from fastsem.models.cooccurrence import Cooccurrence
 from fastsem.models.keyedvectors import KeyedVectors
@@ -54,6 +55,7 @@ class GloVe(GloVeWeights):
     """
 
     _corpus_share = 1 / 8
+    _run: dict[str, Any] | None = None  # the state of a `train` that has not finished
 
     def __init__(
         self,
@@ -77,7 +79,7 @@ class GloVe(GloVeWeights):
         callbacks: Iterable[CallbackAny2Vec] = (),
         memory_limit: int = DEFAULT_MEMORY_LIMIT,
     ) -> None:
-        self.vector_size = whole_number("vector_size", vector_size, least=1)
+        self.vector_size = dimensions(vector_size)
         self.window, self.weighting, self.side, self.sample = window, weighting, side, sample
         self.min_count, self.max_final_vocab = min_count, max_final_vocab
         self.x_max, self.exponent, self.alpha, self.epochs = x_max, exponent, alpha, epochs
@@ -127,29 +129,59 @@ class GloVe(GloVeWeights):
     ) -> None:
         """Train on text or counts, going on from earlier calls. Unknown words are left out."""
         epochs = whole_number("epochs", self.epochs if epochs is None else epochs, least=1)
-        settings, callbacks = (
-            self._settings(self.alpha if alpha is None else alpha),
-            list(callbacks),
+        alpha = self._settings(self.alpha if alpha is None else alpha)[0]
+        self._carry_out(
+            {"epoch": 0, "epochs": epochs, "alpha": alpha}, sentences, corpus_file, callbacks
         )
-        tiles = self._tiles(self._source(sentences, corpus_file))
+
+    def resume(
+        self,
+        sentences: Any = None,
+        corpus_file: CorpusFile | None = None,
+        callbacks: Iterable[CallbackAny2Vec] = (),
+    ) -> None:
+        """Finish the training that a checkpoint, an error or Ctrl-C caught, on the same counts."""
+        if self._run is not None:
+            self._carry_out(dict(self._run), sentences, corpus_file, callbacks)
+        elif not self.loss_history:
+            raise RuntimeError("this model's training has not begun: call train")
+
+    def _carry_out(
+        self,
+        run: dict[str, Any],
+        sentences: Any,
+        corpus_file: CorpusFile | None,
+        callbacks: Iterable[CallbackAny2Vec],
+    ) -> None:
+        hooks, settings, resumed = (
+            Hooks(self, callbacks),
+            self._settings(run["alpha"]),
+            "cells" in run,
+        )
+        tiles = self._tiles(self._source(sentences, corpus_file), run)
         if not len(tiles):
             raise ValueError("there are no co-occurrences to learn from: the matrix is empty")
-        keys = list(self.wv.index_to_key)
-        for callback in callbacks:
-            callback.on_train_begin(self)
-        with progress_bar("Training", "epochs", epochs) as show:
-            for epoch in range(epochs):
-                for callback in callbacks:
-                    callback.on_epoch_begin(self)
+        if run.setdefault("cells", len(tiles)) != len(tiles):
+            raise ValueError("resume needs the corpus that training began with")
+        keys, self._run = list(self.wv.index_to_key), run
+        hooks.call("on_train_begin")
+        hooks.start(resumed)
+        with progress_bar("Training", "epochs", run["epochs"]) as show:
+            while run["epoch"] < run["epochs"] and not hooks.stopped:
+                hooks.call("on_epoch_begin")
+                if hooks.stopped:
+                    break
                 if self.wv.index_to_key != keys:
                     raise RuntimeError("the vocabulary cannot change in the middle of training")
-                self._train_epoch(tiles, settings, partial(_report, show, epoch))
-                show(epoch + 1)
-                for callback in callbacks:
-                    callback.on_epoch_end(self)
-        self._release(corpus_file if sentences is None else sentences)
-        for callback in callbacks:
-            callback.on_train_end(self)
+                self._train_epoch(tiles, settings, partial(_report, show, run["epoch"]))
+                run["epoch"] += 1
+                show(run["epoch"])
+                hooks.call("on_epoch_end")
+                hooks.pause()
+        if run["epoch"] == run["epochs"]:
+            self._run = None
+            self._release(sentences, corpus_file)
+        hooks.call("on_train_end")
 
     def _settings(self, alpha: float) -> tuple[float, float, float]:
         return (
@@ -161,17 +193,17 @@ class GloVe(GloVeWeights):
     def _source(self, sentences: Any, corpus_file: CorpusFile | None) -> Any:
         if corpus_file is None and _is_counted(sentences):
             return sentences
-        corpus = self._corpus(sentences, corpus_file)
-        return self._replayable(corpus, corpus_file if sentences is None else sentences)
+        return self._replayable(sentences, corpus_file)
 
-    def _tiles(self, source: Any) -> Tiles:
+    def _tiles(self, source: Any, run: dict[str, Any]) -> Tiles:
         is_text = not _is_counted(source)
         source = self._encoded(source) if is_text else source
         if not len(self.wv):
             self.build_vocab(source)
         self._follow_wv()
         # Drawn for counts too, so that text and its counts give the same vectors.
-        counting_seed, seed = self.random.randint(2**31, size=2).tolist()
+        run["seeds"] = run.get("seeds") or self.random.randint(2**31, size=2).tolist()
+        counting_seed, seed = run["seeds"]
         if is_text:
             source = Cooccurrence(
                 source,

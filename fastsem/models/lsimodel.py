@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from fastsem._checks import positive_number, whole_number
 from fastsem._helpers import FakeDict
 from fastsem._jobs import run_sized
+from fastsem._memory import require_memory
 from fastsem._native.products import project
 from fastsem._sparse import is_sparse
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
@@ -122,6 +123,8 @@ class LsiModel(BagTransformation):
         ):
             terms = max(terms, bags.width) if grows else bags.within(terms, "len(id2word)")
             documents += bags.documents
+            needed = 16 * terms * min(rank, terms, self.docs_processed + documents)
+            require_memory(needed, f"the factors of {terms:,} terms", "filter the dictionary")
             new = self._factor(bags, terms, self.num_topics if last and not factors else rank)
             if factors:
                 old = np.pad(factors.right, ((0, terms - len(factors.right)), (0, 0)))

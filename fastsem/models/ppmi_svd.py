@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from fastsem._checks import positive_number, real_number, whole_number
+from fastsem._checks import dimensions, positive_number, real_number, whole_number
+from fastsem._memory import require_memory
 from fastsem.config import resolve_workers, thread_count
 from fastsem.corpora.batch import Sentences
 from fastsem.corpora.sources import CorpusFile
@@ -51,7 +52,7 @@ class PpmiSvd(SaveLoad):
         workers: int | None = None,
         **counting: Any,
     ) -> None:
-        self.vector_size = whole_number("vector_size", vector_size, least=1)
+        self.vector_size = dimensions(vector_size)
         self.shift = positive_number("shift", shift)
         self.smoothing = real_number("smoothing", smoothing, least=0)
         self.exponent = real_number("exponent", exponent)
@@ -69,6 +70,8 @@ class PpmiSvd(SaveLoad):
             counts = sentences
         self.window = counts.window
 
+        size = 24 * len(counts.index_to_key) * self.vector_size  # both sides, and working copies
+        require_memory(size, "the factors", "lower vector_size or raise min_count")
         matrix = counts.ppmi(shift, smoothing)
         if not matrix.nnz:
             raise ValueError(f"the PPMI matrix is empty: no pair's PMI is over log2(shift={shift})")

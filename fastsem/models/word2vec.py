@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._checks import whole_number
+from fastsem._checks import dimensions, whole_number
 from fastsem._gensim import import_gensim
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
 from fastsem.corpora.batch import Sentences
@@ -73,6 +73,7 @@ class Word2Vec(Trainable):
         max_final_vocab: Raise `min_count` until at most this many words are left.
         shrink_windows: Draw each position's window from 1 to `window`, favouring near words.
         softmax: Use the exact softmax in place of negatives. For small vocabularies.
+        deterministic: The same seed and number of workers give the same vectors. It is slower.
         memory_limit: Bytes of encoded corpus to keep in memory; the rest is in a temporary file.
     """
 
@@ -109,9 +110,10 @@ class Word2Vec(Trainable):
         shrink_windows: bool = True,
         *,
         softmax: bool = False,
+        deterministic: bool = False,
         memory_limit: int = DEFAULT_MEMORY_LIMIT,
     ) -> None:
-        self.vector_size = self.layer1_size = whole_number("vector_size", vector_size, least=1)
+        self.vector_size = self.layer1_size = dimensions(vector_size)
         self.alpha, self.min_alpha, self.epochs = alpha, min_alpha, epochs
         self.window, self.shrink_windows = window, shrink_windows
         self.min_count, self.sample = min_count, sample
@@ -120,7 +122,7 @@ class Word2Vec(Trainable):
         self.sg, self.cbow_mean = int(sg), int(cbow_mean)
         self.hs, self.softmax = int(hs), bool(softmax)
         self.negative, self.ns_exponent = 0 if softmax else negative, ns_exponent
-        self.workers = resolve_workers(workers)
+        self.workers, self.deterministic = resolve_workers(workers), bool(deterministic)
         self.batch_words, self.memory_limit = batch_words, memory_limit
         self.seed, self.random = seed, np.random.RandomState(seed)
         self.hashfxn, self.compute_loss, self.comment = hashfxn, compute_loss, comment

@@ -1,8 +1,9 @@
 """Passes over a corpus: the learning rate, progress, and the check that training is sound."""
 
+import functools
+import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,97 +13,59 @@ from fastsem._jobs import Job
 from fastsem._spool import release_pages
 from fastsem.corpora.batch import Batch
 from fastsem.training.feed import Feed
-from fastsem.training.network import Network
+from fastsem.training.network import WIDEST_WINDOW, Network
+from fastsem.training.run import Run, Schedule, Tally
 
 # An untrained model loses log 2 on each yes-or-no decision, and a sound run soon loses less. At
 # a safe rate, a higher loss means only that the text surprises the weights that were there before.
 _DIVERGED_LOSS = 4 * math.log(2)
 _SAFE_RATE = 0.1
-
-
-@dataclass
-class Tally:
-    sentences: int = 0
-    tokens: int = 0
-    trained: int = 0
-    predictions: int = 0
-    decisions: float = 0.0
-    loss: float = 0.0
-    has_context: bool = False
-
-
-@dataclass
-class Schedule:
-    """A rate that moves linearly over all epochs. Progress is counted in epochs."""
-
-    start_rate: float
-    end_rate: float
-    epochs: int
-    epoch_size: float
-    counts_sentences: bool
-    head_start: float = 0.0
-
-    def size(self, sentences: int, tokens: int) -> int:
-        return sentences if self.counts_sentences else tokens
-
-    def share(self, sentences: int, tokens: int) -> float:
-        """How much of an epoch so much text makes."""
-        return min(1.0, self.size(sentences, tokens) / max(self.epoch_size, 1))
-
-    def rate(self, progress: float) -> float:
-        done = min(1.0, (self.head_start + progress) / self.epochs)
-        return self.start_rate + (self.end_rate - self.start_rate) * done
-
-    def cover(self, sentences: int, tokens: int) -> None:
-        """An epoch is at least this long, whatever the caller said."""
-        self.epoch_size = max(self.epoch_size, self.size(sentences, tokens))
+_STRETCH = 1 << 23  # tokens for each thread
 
 
 def train_epoch(
     network: Network,
     feed: Feed,
-    schedule: Schedule,
-    epoch: int,
+    run: Run,
     threads: int,
     random: np.random.RandomState,
     show: Callable[[float], None],
-) -> Tally:
-    """Train on each batch while reading the next."""
-    tally, engine = Tally(), None
-    batches = feed.batches()
+    pause: Callable[[], None],
+) -> None:
+    """Train on each batch while reading the next, from where `run` is. `pause` is called between
+    stretches of a few seconds, when the weights and `run` agree."""
+    schedule, tally, engine = run.schedule, run.tally, None
+    batches = itertools.islice(feed.batches(), run.batches, None)
     batch = next(batches, None)
     while batch is not None:
-        start = epoch + schedule.share(tally.sentences, tally.tokens)
-        tally.sentences += len(batch.ends)
-        tally.tokens += len(batch.ids)
+        sizes = tally.sentences + len(batch.ends), tally.tokens + len(batch.ids)
+        start = run.epoch + schedule.share(tally.sentences, tally.tokens)
+        end = run.epoch + schedule.share(*sizes)
+        following = functools.cache(partial(next, batches, None))
+        if len(batch.ids):
+            _check_window(network, batch)
+            if engine is None:
+                tally.expected = tally.expected or sizes[1] / (1 if feed.text else end - run.epoch)
+                engine = network.trainer(threads, tally.expected, tally.expected * schedule.epochs)
+            run.seed = run.seed if run.position else int(random.randint(2**63, dtype=np.int64))
+            engine.take_tags(feed.tags(batch))
+            rates = schedule.rate(start), schedule.rate(end)
+            train = partial(engine.train, *batch, feed.entries(network.keep), *rates, run.seed)
+            while run.position < len(batch.ids):
+                stop = min(run.position + engine.threads * _STRETCH, len(batch.ids))
+                with Job(partial(train, run.position, stop)) as job:
+                    following()
+                    tally.add(*job.result(partial(_report, batch, run.position, start, end, show)))
+                _check_loss(tally, schedule)
+                run.position = stop
+                if stop < len(batch.ids):
+                    pause()
         tally.has_context = tally.has_context or _has_context(batch)
-        end = epoch + schedule.share(tally.sentences, tally.tokens)
-        if not len(batch.ids):
-            batch = next(batches, None)
-            continue
-        if engine is None:
-            tokens = tally.tokens if feed.text else tally.tokens / (end - epoch)
-            engine = network.trainer(threads, tokens, tokens * schedule.epochs)
-        rates = schedule.rate(start), schedule.rate(end)
-        seed = int(random.randint(2**63, dtype=np.int64))
-        with Job(
-            partial(
-                engine.train, *batch, feed.entries(network.keep), feed.tags(batch), *rates, seed
-            )
-        ) as job:
-            following = next(batches, None)
-            trained, predictions, decisions, loss = job.result(
-                partial(_report, batch, start, end, show)
-            )
-        tally.trained += trained
-        tally.predictions += predictions
-        tally.decisions += decisions
-        tally.loss += loss
-        _check_loss(tally, schedule)
+        (tally.sentences, tally.tokens), run.batches, run.position = sizes, run.batches + 1, 0
         show(end)
-        batch = following
+        if (batch := following()) is not None:
+            pause()
     schedule.cover(tally.sentences, tally.tokens)
-    return tally
 
 
 def sentence_losses(
@@ -115,15 +78,20 @@ def sentence_losses(
         return job.result()
 
 
+def _check_window(network: Network, batch: Batch) -> None:
+    if network.window == WIDEST_WINDOW and np.diff(batch.starts).max() > WIDEST_WINDOW:
+        raise ValueError(f"with sentences of over {WIDEST_WINDOW:,} tokens, window must be less")
+
+
 def _has_context(batch: Batch) -> bool:
     """Whether any sentence has two tokens."""
     return len(batch.ids) > len(batch.ends) or bool((np.diff(batch.ends, prepend=0) > 1).any())
 
 
 def _report(
-    batch: Batch, start: float, end: float, show: Callable[[float], None], position: int
+    batch: Batch, first: int, start: float, end: float, show: Callable[[float], None], done: int
 ) -> None:
-    show(start + (end - start) * min(1.0, position / len(batch.ids)))
+    show(start + (end - start) * min(1.0, (first + done) / len(batch.ids)))
     release_pages(batch.ids)
     release_pages(batch.ends)
 

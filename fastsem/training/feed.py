@@ -1,5 +1,6 @@
 """A corpus as the engine takes it, pass after pass."""
 
+import zlib
 from collections.abc import Iterator, Mapping
 from itertools import repeat
 from typing import Any
@@ -31,7 +32,7 @@ class Feed:
         #: The whole text, unless it is streamed.
         self.text: Batch | None = None
         if isinstance(corpus, EncodedCorpus) and iterates_as(corpus, EncodedCorpus):
-            self.text, self._tokens = Batch(corpus.ids, corpus.ends), corpus.tokens
+            self.text, self._tokens = corpus.checked(), corpus.tokens
         elif is_fixed(corpus):
             self.text, self._tokens, _ = encode(corpus, key_to_index, workers, memory_limit)
         else:
@@ -42,6 +43,13 @@ class Feed:
         if self.text is not None:
             return iter([self.text] if len(self.text.ends) else [])
         return sentence_batches(self._corpus, self._encoder, self._batch_tokens)
+
+    def fingerprint(self) -> list[int]:
+        """The same for the same fixed corpus, and seldom for another."""
+        if self.text is None:
+            return []
+        ids, ends = self.text
+        return [len(ends), len(ids), zlib.crc32(ends[:: len(ends) // 1000 + 1].tobytes())]
 
     def tags(self, batch: Batch) -> TagRows | None:
         """The tags of the batch that was read last, if its sentences have any."""

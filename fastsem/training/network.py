@@ -17,9 +17,12 @@ Matrix = NDArray[np.float32]
 
 WIDEST_WINDOW = 1 << 20
 LONGEST_SPAN = 1 << 14
+MOST_NEGATIVES = 1 << 16
 _WORDS_PER_THREAD = 100_000  # a shorter run takes milliseconds, and needs every step undiluted
 _COPIED_ROWS = 4096
 _COPIED_USES = 250  # in a whole run, times the square of the number of threads
+_ROUND_USES = 64  # of the busiest row that is not merged after every span, by all threads together
+_LONGEST_ROUND = 1 << 21  # tokens for each thread
 
 
 class Composition(enum.IntEnum):
@@ -56,6 +59,7 @@ class Layer(NamedTuple):
     weights: Matrix
     rows: NDArray[np.int32]
     slots: NDArray[np.uint16] | None  # by row; None if the rows are consecutive
+    most_other_uses: float
 
 
 class Layers(NamedTuple):
@@ -82,6 +86,7 @@ class Network:
     negative: int = 0
     noise: NDArray[np.float64] | None = None
     softmax: bool = False
+    deterministic: bool = False
     target_vectors: Matrix | None = None
     tree: Tree | None = None
     node_vectors: Matrix | None = None
@@ -108,7 +113,12 @@ class Network:
         threads = int(min(threads, batch_tokens / self.span_size, uses.sum() / _WORDS_PER_THREAD))
         # Under the softmax every step writes every row, so more threads would only collide.
         threads = 1 if self.softmax else max(threads, 1)
-        return Engine(self, self._layers(uses, threads), threads, frozen=False)
+        layers = self._layers(uses, threads)
+        if not self.deterministic or threads == 1:
+            return Engine(self, layers, threads, frozen=False)
+        busiest = max(1, *(layer.most_other_uses for layer in layers if layer))
+        shard = min(_ROUND_USES * total_tokens / busiest / threads, _LONGEST_ROUND)
+        return Engine(self, layers, threads, frozen=False, shard=max(int(shard), self.span_size))
 
     def reader(self, threads: int, frozen: bool = False) -> Engine:
         """An engine with no copies: for scoring or, if `frozen`, for inference."""
@@ -135,13 +145,13 @@ def _layer(weights: Matrix, uses: NDArray[np.number], threads: int) -> Layer:
     so often that it does not matter."""
     busy = np.flatnonzero(uses >= _COPIED_USES * threads**2)
     busy = busy[np.argsort(-uses[busy], kind="stable")[: _COPIED_ROWS if threads > 1 else 0]]
+    others = float(np.delete(uses, busy).max(initial=0))
     if len(busy) and np.ptp(busy) < 1.25 * len(busy):  # as in a sorted vocabulary
-        return Layer(
-            weights, np.append(0, np.arange(busy.min(), busy.max() + 1)).astype("i4"), None
-        )
+        rows = np.append(0, np.arange(busy.min(), busy.max() + 1)).astype(np.int32)
+        return Layer(weights, rows, None, others)
     slots = np.zeros(len(weights), np.uint16)
     slots[busy] = np.arange(1, len(busy) + 1)
-    return Layer(weights, np.append(0, busy).astype(np.int32), slots if len(busy) else None)
+    return Layer(weights, np.append(0, busy).astype(np.int32), slots if len(busy) else None, others)
 
 
 def as_locks(name: str, values: object) -> Matrix:

@@ -1,0 +1,90 @@
+"""Replacing a file only once its successor is whole.
+
+The successor is written under a hidden name, and locked. A draft that nobody has locked is what a
+killed process left, and the next save to that path clears it.
+"""
+
+import contextlib
+import itertools
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from typing import IO
+
+_NEW = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+
+
+@contextlib.contextmanager
+def replacing(given: str) -> Iterator[IO[bytes]]:
+    path = os.path.realpath(given)  # a symbolic link stays one
+    replaces = os.path.exists(path)
+    try:
+        if replaces:
+            open(path, "r+b").close()  # renaming would bypass a file's write protection
+        draft, descriptor = _claim(path, 0o600 if replaces else 0o666)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, given) from None
+    with contextlib.ExitStack() as lock:
+        lock.callback(os.close, descriptor)
+        try:
+            with open(descriptor, "wb", closefd=False) as file:
+                yield file
+            if replaces:
+                os.fsync(descriptor)  # the old file must outlast a power cut until this is whole
+                shutil.copymode(path, draft)
+            _unlock_on_windows(lock)
+            os.replace(draft, path)
+        except BaseException:
+            _unlock_on_windows(lock)
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(draft)
+            raise
+
+
+def _unlock_on_windows(lock: contextlib.ExitStack) -> None:
+    """There a file's being open is its lock, and stops its owner too from moving it."""
+    if sys.platform == "win32":
+        lock.close()
+
+
+def _claim(path: str, mode: int) -> tuple[str, int]:
+    folder, name = os.path.split(path)
+    drafts = (os.path.join(folder, f".{name[:50]}.{n}.partial") for n in itertools.count())
+    while True:
+        _clear(draft := next(drafts))
+        try:
+            descriptor = os.open(draft, _NEW, mode)
+        except FileExistsError:
+            continue
+        try:
+            is_mine = _lock(descriptor, draft)
+        except OSError:  # a file system without locks, where nobody clears drafts either
+            is_mine = True
+        if is_mine:
+            for other in itertools.takewhile(os.path.lexists, drafts):
+                _clear(other)
+            return draft, descriptor
+        os.close(descriptor)
+
+
+def _clear(draft: str) -> None:
+    with contextlib.suppress(OSError), contextlib.ExitStack() as lock:
+        if os.path.isfile(draft) and not os.path.islink(draft):
+            descriptor = os.open(draft, os.O_WRONLY)
+            lock.callback(os.close, descriptor)
+            if _lock(descriptor, draft):
+                _unlock_on_windows(lock)
+                os.remove(draft)
+
+
+def _lock(descriptor: int, name: str) -> bool:
+    """Whether this process now holds the file, and it still has that name."""
+    try:
+        if sys.platform != "win32":
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return os.path.samestat(os.fstat(descriptor), os.lstat(name))
+    except (BlockingIOError, FileNotFoundError):
+        return False
