@@ -98,12 +98,14 @@ def checked(matrix: Any, counts: bool) -> Csr:
     matrix = (matrix.astype(np.float64, copy=False) if counts else matrix).tocsr()
     starts = matrix.indptr
     if (
-        len(starts) != matrix.shape[0] + 1
+        any(part.ndim != 1 or part.dtype not in ("i4", "i8") for part in (starts, matrix.indices))
+        or matrix.data.ndim != 1
+        or len(starts) != matrix.shape[0] + 1
         or starts[0] != 0
         or (np.diff(starts) < 0).any()
         or starts[-1] > min(len(matrix.indices), len(matrix.data))
     ):
-        raise ValueError("the matrix's row offsets are damaged")
+        raise ValueError("the matrix's row offsets or columns are damaged")
     has_zeros = False
     for _, _, columns, values in blocks(matrix):
         if len(values) and not 0 <= columns.min() <= columns.max() < matrix.shape[1]:

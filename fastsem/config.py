@@ -14,14 +14,20 @@ _NO_OPENMP = "fastsem was built without OpenMP, so it runs on one thread"
 
 
 @functools.cache
+def machine_cores() -> int:
+    """The cores left by CPU affinity and a container's quota."""
+    import joblib  # slow to import, and seldom needed when the caller names a number
+
+    return int(joblib.cpu_count())
+
+
+@functools.cache
 def usable_cores() -> int:
-    """The cores left by CPU affinity, a container's quota and OMP_NUM_THREADS."""
+    """Those, or fewer if OMP_NUM_THREADS says so."""
     if not openmp_threads():
         warnings.warn(_NO_OPENMP, RuntimeWarning, stacklevel=1)
         return 1
-    import joblib  # slow to import, and not needed when the caller names a number
-
-    return min(int(joblib.cpu_count()), openmp_threads())
+    return min(machine_cores(), openmp_threads())
 
 
 def resolve_workers(workers: int | None) -> int:

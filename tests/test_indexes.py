@@ -156,7 +156,9 @@ def test_saved_models_load(library, kind, name, mmap, limit, sentences, tmp_path
     terms = library.corpora.Dictionary(sentences[:24])
     corpus = [terms.doc2bow(words) for words in sentences[:24]]
     model = MODELS[kind](library, corpus, terms, str(tmp_path / "shard"))
-    expected = list(map(matutils.any2sparse, map(model.normalize, corpus) if kind == "norm" else model[corpus]))
+    expected = list(
+        map(matutils.any2sparse, map(model.normalize, corpus) if kind == "norm" else model[corpus])
+    )
     model.save(str(tmp_path / name), sep_limit=limit)
     loaded = fastsem.load(tmp_path / name, mmap)
     loaded.save(tmp_path / "again")

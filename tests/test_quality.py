@@ -79,8 +79,9 @@ def test_walks_on_a_small_graph(mode, sample):
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("workers", [2, 4, 16])
-def test_many_threads_on_rows_that_all_of_them_copy(mode, workers):
+def test_many_threads_on_rows_that_all_of_them_copy(mode, workers, monkeypatch):
     """Runs differ by a few percent. Copies merged without care lose 50% and more."""
+    monkeypatch.setattr("fastsem.training.network.machine_cores", lambda: workers)
     text = walks(20_000, 1)
     many, one = (
         Word2Vec(text, vector_size=32, sample=0, epochs=4, workers=count, **mode)

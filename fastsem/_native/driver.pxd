@@ -12,7 +12,7 @@ from fastsem._native.inputs cimport add_context, compose, find_rows, learn, star
 from fastsem._native.kernels cimport FS_GROUP, FS_INPUTS, FS_PREFETCH_READ, fs_prefetch
 from fastsem._native.noise cimport serve
 from fastsem._native.outputs cimport Inputs, contrast_group, flush, predict
-from fastsem._native.replica cimport locate
+from fastsem._native.replica cimport ask_for
 from fastsem._native.subwords cimport hand_back
 from fastsem._native.worker cimport EACH, NONE, Pool, Worker
 
@@ -37,8 +37,7 @@ cdef inline void look_ahead(Worker* self, Py_ssize_t centre) noexcept nogil:
         FS_PREFETCH_READ(&self.plan.path_steps[at])
         FS_PREFETCH_READ(&self.plan.path_steps[at + 16])
         for at in range(self.plan.path_starts[word] + WARM_NODES, self.plan.path_starts[word + 1]):
-            fs_prefetch(locate(&self.nodes, self.plan.path_steps[at] >> 1), self.plan.output_dim,
-                        not self.plan.frozen)
+            ask_for(&self.nodes, self.plan.path_steps[at] >> 1, not self.plan.frozen)
 
 
 cdef inline void predict_from_each(Worker* self, const Pool* pool) noexcept nogil:

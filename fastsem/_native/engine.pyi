@@ -11,7 +11,13 @@ _Entries = NDArray[np.uint32]
 
 class Engine:
     def __init__(
-        self, network: Any, layers: Any, threads: int, frozen: bool, shard: int = 0
+        self,
+        network: Any,
+        layers: Any,
+        threads: int,
+        frozen: bool,
+        shard: int = 0,
+        added_uses: float = 32,
     ) -> None: ...
     @property
     def threads(self) -> int: ...

@@ -11,7 +11,7 @@ from fastsem._native.kernels cimport take_loss
 from fastsem._native.lockstep cimport end_round, merge_in_turns
 from fastsem._native.noise cimport restart
 from fastsem._native.span cimport Text, as_text, gather
-from fastsem._native.worker cimport Plan, Tags, Worker, merge_copies
+from fastsem._native.worker cimport REPLICAS, Plan, Tags, Worker, merge_copies, replica_of
 from fastsem._native.workshop cimport Workshop
 
 import numpy as np
@@ -31,7 +31,7 @@ cdef struct Stretch:
 cdef class Engine:
     """`layers` are the network's matrices, with the rows that every thread should copy. A `frozen`
     engine never writes to them. Given a `shard`, threads keep in step, so that runs repeat: in each
-    round they train on so many tokens apiece."""
+    round they train on so many tokens apiece. `added_uses` is for replica.pxd's merges."""
 
     cdef Workshop workshop
     cdef Worker** workers
@@ -40,7 +40,8 @@ cdef class Engine:
     cdef const int64_t[::1] tag_starts
     cdef const int32_t[::1] tag_rows
 
-    def __init__(self, network, layers, int threads, bint frozen, int64_t shard=0):
+    def __init__(self, network, layers, int threads, bint frozen, int64_t shard=0,
+                 float added_uses=32):
         self.shard = shard
         self.workshop, self.threads, self.most_tags = Workshop(), threads, -1
         self.claim_size = self.span_size = network.span_size
@@ -51,8 +52,10 @@ cdef class Engine:
         self.workers = <Worker**>self.workshop.allocate(threads * sizeof(Worker*))
         for thread in range(threads):
             self.workers[thread] = self.workshop.worker(plan, network, layers, self.span_size)
+            for which in range(REPLICAS):
+                replica_of(self.workers[thread], which).added_uses = added_uses
             if shard:
-                self.workshop.make_overlays(self.workers[thread], network, layers)
+                self.workshop.make_overlays(self.workers[thread], network, layers, thread)
         self.allow_tags(0)
 
     cdef int allow_tags(self, int64_t most) except -1:
@@ -102,15 +105,15 @@ cdef class Engine:
     cdef int64_t train_claims(self, int thread, Stretch stretch, Control control) noexcept nogil:
         cdef Worker* worker = self.workers[thread]
         cdef int64_t start, trained = 0
-        merge_copies(worker, 0, self.threads, 0, 1)
+        merge_copies(worker, 0, self.threads)
         self.draw_afresh(thread, stretch)
         while not control.stopping.load():
             start = stretch.start + control.claimed.fetch_add(self.claim_size)
             if start >= stretch.stop:
                 break
             trained += self.train_claim(worker, stretch, start, stretch.stop, control)
-            merge_copies(worker, MERGE_USES, self.threads, 0, 1)
-        merge_copies(worker, 0, self.threads, 0, 1)
+            merge_copies(worker, MERGE_USES, self.threads)
+        merge_copies(worker, 0, self.threads)
         return trained
 
     cdef int64_t train_in_step(self, Stretch stretch, Control control) noexcept nogil:

@@ -4,17 +4,24 @@ from cython.parallel cimport prange
 from libc.stdint cimport int32_t, uint32_t
 
 from fastsem._native.overlay cimport Overlay, add_steps, to_step
-from fastsem._native.worker cimport Worker, merge_copies
+from fastsem._native.replica cimport refresh
+from fastsem._native.worker cimport REPLICAS, Worker, choose_copies, merge_part, replica_of
 
 cdef enum:
     TAGS = 4  # the last of a worker's overlays
 
 
 cdef inline void merge_in_turns(Worker** workers, int threads, uint32_t least_uses) noexcept nogil:
-    cdef int turn, thread
+    cdef int turn, thread, which
     for turn in range(threads):
         for thread in prange(threads, num_threads=threads, schedule="static"):
-            merge_copies(workers[thread], least_uses, threads, (thread + turn) % threads, threads)
+            if not turn:
+                choose_copies(workers[thread], least_uses)
+            merge_part(workers[thread], threads, (thread + turn) % threads, threads)
+    if threads > 2:  # or else those that merged first would be two claims behind
+        for thread in prange(threads, num_threads=threads, schedule="static"):
+            for which in range(REPLICAS):
+                refresh(replica_of(workers[thread], which))
 
 
 cdef inline void end_round(Worker** workers, int threads) noexcept nogil:

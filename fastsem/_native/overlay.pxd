@@ -49,7 +49,7 @@ cdef inline void to_step(Overlay* self, int32_t place, float share) noexcept nog
 
 
 cdef inline bint is_in_part(int32_t row, int part, int parts) noexcept nogil:
-    return (row >> 4) % parts == part
+    return parts == 1 or (row >> 4) % parts == part
 
 
 cdef inline void add_steps(Overlay* self, int part, int parts) noexcept nogil:

@@ -6,6 +6,7 @@ and now and then adds what it has learned to the shared one.
 """
 
 from libc.stdint cimport int32_t, uint16_t, uint32_t
+from libc.string cimport memcpy
 
 from fastsem._native.kernels cimport fs_kernels, fs_prefetch
 from fastsem._native.overlay cimport Overlay, announce, is_in_part, own_row
@@ -22,13 +23,14 @@ cdef struct Replica:
     float* bases           # each copy as it was after its last merge
     Py_ssize_t stride
     uint32_t* uses         # by slot, since its last merge
-    int32_t* due           # room for a list of slots
+    int32_t* due           # the slots that are to be merged
+    int due_count
+    float added_uses       # the most uses whose steps are added in full
     Overlay* overlay       # holds the other rows in a repeatable run; otherwise NULL
 
 
 cdef enum:
     MERGE_AHEAD = 8  # rows that a merge prefetches
-    ADDED_USES = 32  # the most uses whose steps are added in full
 
 
 cdef inline size_t slot_of(const Replica* self, int32_t row) noexcept nogil:
@@ -46,6 +48,13 @@ cdef inline float* locate(const Replica* self, int32_t row) noexcept nogil:
     if self.overlay and not slot:
         return own_row(self.overlay, row)
     return either(slot != 0, self.copies + slot * self.stride, self.shared + row * self.dim)
+
+
+cdef inline void ask_for(const Replica* self, int32_t row, bint writing) noexcept nogil:
+    if self.overlay and not slot_of(self, row) and not self.overlay.places[row]:
+        announce(self.overlay, row)
+    else:
+        fs_prefetch(locate(self, row), self.dim, writing)
 
 
 cdef inline float* use(Replica* self, int32_t row) noexcept nogil:
@@ -71,25 +80,47 @@ cdef inline void use_all(Replica* self, const int32_t* rows, Py_ssize_t count,
         local.uses[slot_of(&local, rows[at])] += 1
 
 
-cdef inline void merge(Replica* self, const fs_kernels* kernels, uint32_t least_uses, int threads,
-                       float pull, int part, int parts) noexcept nogil:
-    """Exchange news with the shared matrix, for a part's copies that were used so many times.
+cdef inline void choose_due(Replica* self, uint32_t least_uses) noexcept nogil:
+    cdef int slot, count = 0
+    for slot in range(1, self.slot_count):
+        self.due[count] = slot
+        count += self.uses[slot] >= least_uses
+    self.due_count = count
+
+
+cdef inline void merge(Replica* self, const fs_kernels* kernels, int threads, float pull, int part,
+                       int parts) noexcept nogil:
+    """Exchange news with the shared matrix, for one part of the copies that are due.
 
     Threads that each push a row to the same place would together overshoot it. So the part of a
     step that others have already taken is left out, up to `pull` for each use and other thread; and
     copies that were used enough to have got there are averaged, not added.
     """
-    cdef int slot, at, count = 0
+    cdef int slot, at, count = self.due_count
     cdef float uses
-    for slot in range(1, self.slot_count):
-        self.due[count] = slot
-        count += self.uses[slot] >= least_uses and (parts == 1 or is_in_part(slot, part, parts))
     for at in range(count):
         slot = self.due[min(at + MERGE_AHEAD, count - 1)]
-        fs_prefetch(self.shared + self.rows[slot] * self.dim, self.dim, True)
-        fs_prefetch(self.bases + slot * self.stride, self.dim, True)
+        if is_in_part(slot, part, parts):
+            fs_prefetch(self.shared + self.rows[slot] * self.dim, self.dim, True)
+            fs_prefetch(self.bases + slot * self.stride, self.dim, True)
         slot = self.due[at]
+        if not is_in_part(slot, part, parts):
+            continue
         uses, self.uses[slot] = self.uses[slot], 0
         kernels.merge(self.shared + self.rows[slot] * self.dim, self.copies + slot * self.stride,
                       self.bases + slot * self.stride, min(1, pull * uses * (threads - 1)),
-                      max(<float>1 / threads, ADDED_USES / max(uses, <float>ADDED_USES)), self.dim)
+                      max(<float>1 / threads, self.added_uses / max(uses, self.added_uses)),
+                      self.dim)
+
+
+cdef inline void refresh(Replica* self) noexcept nogil:
+    """Bring the copies that were just merged up to date with other threads' merges too."""
+    cdef int slot, at
+    for at in range(self.due_count):
+        slot = self.due[min(at + MERGE_AHEAD, self.due_count - 1)]
+        fs_prefetch(self.shared + self.rows[slot] * self.dim, self.dim, False)
+        slot = self.due[at]
+        memcpy(self.copies + slot * self.stride, self.shared + self.rows[slot] * self.dim,
+               self.dim * sizeof(float))
+        memcpy(self.bases + slot * self.stride, self.copies + slot * self.stride,
+               self.dim * sizeof(float))

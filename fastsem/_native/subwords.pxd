@@ -4,8 +4,7 @@ ordinary rows, and then hand what they have learned back to their parts."""
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
-from fastsem._native.kernels cimport fs_prefetch
-from fastsem._native.replica cimport locate, use
+from fastsem._native.replica cimport ask_for, locate, use
 from fastsem._native.worker cimport EACH, Composites, Pool, Worker, lock_of
 
 
@@ -28,9 +27,9 @@ cdef inline Pool* find_parts(Worker* self, int32_t word, bint counted) noexcept 
 
 cdef inline void prefetch_parts(Worker* self, int32_t word) noexcept nogil:
     cdef int64_t at
-    fs_prefetch(locate(&self.words, word), self.plan.dim, True)
+    ask_for(&self.words, word, True)
     for at in range(self.plan.gram_starts[word], self.plan.gram_starts[word + 1]):
-        fs_prefetch(locate(&self.grams, self.plan.gram_rows[at]), self.plan.dim, True)
+        ask_for(&self.grams, self.plan.gram_rows[at], True)
 
 
 cdef inline void compose_words(Worker* self) noexcept nogil:

@@ -1,5 +1,6 @@
 """Loops over Python's strings: finding the words in them, joining them and sorting them."""
 
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
@@ -148,6 +149,7 @@ def sorted_order(list words not None):
     for at in range(1, len(words) + 1):
         if at == len(words) or keys[places[at]] != keys[places[start]]:
             if at - start > 1:
+                PyErr_CheckSignals()
                 tied = sorted([places[i] for i in range(start, at)], key=words.__getitem__)
                 for i in range(start, at):
                     places[i] = tied[i - start]

@@ -5,8 +5,12 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from fastsem._native.kernels cimport fs_block, fs_group, fs_kernels, fs_loss
 from fastsem._native.noise cimport Noise
 from fastsem._native.overlay cimport Overlay
-from fastsem._native.replica cimport Replica, merge
+from fastsem._native.replica cimport Replica, choose_due, merge
 from fastsem._native.span cimport Span
+
+
+cdef enum:
+    REPLICAS = 4
 
 
 cdef enum Composition:
@@ -98,12 +102,27 @@ cdef inline float lock_of(Locks locks, Py_ssize_t row) noexcept nogil:
     return locks.values[row % locks.count] if locks.values else 1
 
 
-cdef inline void merge_copies(Worker* self, uint32_t least_uses, int threads, int part,
-                              int parts) noexcept nogil:
+cdef inline Replica* replica_of(Worker* self, int which) noexcept nogil:
+    if which < 2:
+        return &self.grams if which else &self.words
+    return &self.targets if which == 2 else &self.nodes
+
+
+cdef inline void choose_copies(Worker* self, uint32_t least_uses) noexcept nogil:
+    cdef int which
+    for which in range(REPLICAS):
+        choose_due(replica_of(self, which), least_uses)
+
+
+cdef inline void merge_part(Worker* self, int threads, int part, int parts) noexcept nogil:
     # How far one use moves a row towards where all threads are taking it, for each input of a
     # block. Measured: skip-gram diverges on many threads without it, and CBOW needs none.
     cdef float pull = 0.05 * self.rate * (self.plan.window + 1) * (self.plan.composition == EACH)
-    merge(&self.words, self.plan.kernels, least_uses, threads, pull, part, parts)
-    merge(&self.grams, self.plan.kernels, least_uses, threads, pull, part, parts)
-    merge(&self.targets, self.plan.kernels, least_uses, threads, pull, part, parts)
-    merge(&self.nodes, self.plan.kernels, least_uses, threads, pull, part, parts)
+    cdef int which
+    for which in range(REPLICAS):
+        merge(replica_of(self, which), self.plan.kernels, threads, pull, part, parts)
+
+
+cdef inline void merge_copies(Worker* self, uint32_t least_uses, int threads) noexcept nogil:
+    choose_copies(self, least_uses)
+    merge_part(self, threads, 0, 1)

@@ -11,7 +11,7 @@ cdef class Workshop:
     cdef Locks locks(self, values) except *
     cdef Plan plan(self, network, bint frozen) except *
     cdef Worker* worker(self, Plan plan, network, layers, Py_ssize_t span_size) except NULL
-    cdef int make_overlays(self, Worker* worker, network, layers) except -1
+    cdef int make_overlays(self, Worker* worker, network, layers, int thread) except -1
     cdef int make_pools(self, Worker* worker, Py_ssize_t most_tags) except -1
     cdef int make_composites(self, Worker* worker, Py_ssize_t words, Py_ssize_t parts) except -1
     cdef Replica replica(self, layer) except *

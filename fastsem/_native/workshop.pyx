@@ -7,11 +7,11 @@ from fastsem._native.kernels cimport FS_GROUP, FS_INPUTS, FS_OUTPUTS, active_ker
 from fastsem._native.noise cimport Alias, ring_size
 from fastsem._native.overlay cimport Overlay
 from fastsem._native.span cimport Sentence
-from fastsem._native.worker cimport Composition
+from fastsem._native.worker cimport Composition, replica_of
 
 import numpy as np
 
-from fastsem._arrays import whole_lines
+from fastsem._arrays import aligned_zeros, whole_lines
 
 cdef enum:
     LINE = 128  # bytes that two threads should not share: some CPUs fetch cache lines in pairs
@@ -91,13 +91,12 @@ cdef class Workshop:
             worker.tags.vectors = <float*>self.hold(network.documents.vectors, np.float32)
         return worker
 
-    cdef int make_overlays(self, Worker* worker, network, layers) except -1:
+    cdef int make_overlays(self, Worker* worker, network, layers, int thread) except -1:
         """There is room for every row, but only the pages that a round touches take memory."""
-        cdef Replica* replicas[4]
         cdef Overlay* overlay
-        replicas[:] = [&worker.words, &worker.grams, &worker.targets, &worker.nodes]
         matrices = [layer and layer.weights for layer in layers]
-        for which, matrix in enumerate([*matrices, network.documents and network.documents.vectors]):
+        matrices.append(network.documents and network.documents.vectors)
+        for which, matrix in enumerate(matrices):
             if matrix is None:
                 continue
             overlay, (count, dim) = &worker.overlays[<int>which], matrix.shape
@@ -105,9 +104,12 @@ cdef class Workshop:
             overlay.dim, overlay.stride = dim, whole_lines(dim)
             overlay.places = <int32_t*>self.allocate(count * sizeof(int32_t))
             overlay.rows = <int32_t*>self.allocate((count + 1) * sizeof(int32_t))
-            overlay.copies = <float*>self.allocate((count + 1) * overlay.stride * sizeof(float))
+            key = thread, which, count, dim
+            if key not in network.scratch:
+                network.scratch[key] = aligned_zeros(count + 1, overlay.stride)
+            overlay.copies = <float*>self.hold(network.scratch[key], np.float32)
             if which < len(layers):
-                replicas[<int>which].overlay = overlay
+                replica_of(worker, which).overlay = overlay
             else:
                 worker.tags.overlay = overlay
         return 0

@@ -12,7 +12,7 @@ from fastsem._checks import whole_number
 from fastsem._jobs import Job
 from fastsem._native.encoder import TextEncoder
 from fastsem.corpora.batch import Batch, decode, doubling
-from fastsem.formats.files import FilePath, Source, name_of, read_bytes, reading
+from fastsem.formats.files import FilePath, Source, located, name_of, read_bytes, reading
 
 MAX_WORDS_IN_BATCH = 10_000
 _SMALL_BLOCK = 1 << 16  # bytes that are not worth starting threads for
@@ -128,8 +128,10 @@ class Text8Corpus(TextFiles):
         self.fname = fname
 
 
-def list_files(paths: FilePath | Iterable[FilePath]) -> list[str]:
+def list_files(paths: FilePath | Iterable[FilePath]) -> list[Any]:
     """The files named, with each folder replaced by the visible files directly inside it."""
+    if hasattr(paths, "read"):
+        return [paths]
     files = []
     for path in map(os.fsdecode, [paths] if isinstance(paths, (str, os.PathLike)) else paths):
         if os.path.isdir(path):
@@ -191,8 +193,4 @@ def _collect(encoder: TextEncoder, name: str, end_of_file: bool) -> Batch:
     try:
         return Batch(*encoder.collect(end_of_file))
     except UnicodeDecodeError as error:
-        error.reason += (
-            f", in line {encoder.line} of {name}. Save it as UTF-8, "
-            "or pass LineSentence(open(path, encoding=...))"
-        )
-        raise
+        raise located(error, encoder.line, name) from None

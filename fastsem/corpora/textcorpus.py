@@ -7,7 +7,7 @@ from typing import Any
 
 from fastsem.corpora.bags import CorpusABC
 from fastsem.corpora.dictionary import Dictionary
-from fastsem.formats.files import reading
+from fastsem.formats.files import located, name_of, reading
 from fastsem.parsing import preprocessing
 from fastsem.text.simple import deaccent, simple_tokenize
 
@@ -79,7 +79,10 @@ class TextCorpus(CorpusABC):
 
     def get_texts(self) -> Iterator[Any]:
         for number, line in enumerate(self.getstream()):
-            tokens = self.preprocess_text(line)
+            try:
+                tokens = self.preprocess_text(line)
+            except UnicodeDecodeError as error:
+                raise located(error, number + 1, name_of(self.input)) from None
             yield (tokens, (number,)) if self.metadata else tokens
 
     def preprocess_text(self, text: Any) -> Any:

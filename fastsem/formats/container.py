@@ -75,7 +75,9 @@ def read(
             data = np.memmap(path if mmap == "r+" else file, np.uint8, mmap, start, (size,))
         else:
             file.seek(start)
-            data = np.fromfile(file, np.uint8, size)
+            data = np.empty(size, np.uint8)
+            pieces = (data[at : at + _CHUNK].data for at in range(0, size, _CHUNK))  # for Ctrl-C
+            _check_size(sum(map(file.readinto, pieces)), size)  # type: ignore[attr-defined]
     return json.loads(metadata["object"]), {
         name: _array(data, **entry) for name, entry in header.items()
     }

@@ -17,8 +17,6 @@ from fastsem.formats.drafts import replacing
 FilePath = str | os.PathLike[str]
 Source = FilePath | IO[Any]
 
-ENCODING_HINT = "Save it as UTF-8, or pass it as open(path, encoding=...)"
-
 
 def name_of(source: Source) -> str:
     if isinstance(source, (str, os.PathLike)):
@@ -73,15 +71,20 @@ def read_bytes(file: IO[Any], size: int, encoding: str = "utf-8") -> bytes:
     return data.encode(encoding) if isinstance(data, str) else data
 
 
+def located(error: UnicodeDecodeError, line: int, name: str) -> UnicodeDecodeError:
+    error.reason += f", in line {line} of {name}. Save it as UTF-8, or pass open(path, encoding=...) as the file"
+    return error
+
+
 def read_lines(source: Source, encoding: str = "utf-8", errors: str = "strict") -> list[str]:
     with reading(source) as file:
         data = read_bytes(file, -1, encoding)
     try:
         text = data.decode(encoding, errors)
     except UnicodeDecodeError as error:
-        line = len((data[: error.start] + b".").splitlines())
-        error.reason += f", in line {line} of {name_of(source)}. {ENCODING_HINT}"
-        raise
+        raise located(
+            error, len((data[: error.start] + b".").splitlines()), name_of(source)
+        ) from None
     return [line.rstrip("\n") for line in io.StringIO(text.removeprefix("\ufeff"), newline=None)]
 
 

@@ -155,7 +155,7 @@ class VectorReader:
                 keys.append(key.decode(self._encoding, self._unicode_errors))
             except UnicodeDecodeError as error:
                 error.reason += (
-                    f", in {self._where(block, len(keys))}. Pass the file's encoding, or "
+                    f", in {self._where(block, len(keys))}. Pass the file's encoding=, or "
                     "unicode_errors='replace' if a word was cut inside a character"
                 )
                 raise

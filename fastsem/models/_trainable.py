@@ -146,6 +146,7 @@ class Trainable(VocabularyBuilder):
         resumed, run.fingerprint = run.fingerprint is not None, feed.fingerprint()
         self._run = run.state()
         hooks.start(resumed)
+        scratch: dict[object, NDArray[np.float32]] = {}
         with progress_bar("Training", "epochs", schedule.epochs, report_delay) as show:
             while run.epoch < schedule.epochs and not hooks.stopped:
                 if not (run.batches or run.position):
@@ -155,7 +156,8 @@ class Trainable(VocabularyBuilder):
                 if not all(map(operator.is_, tables, self._key_tables())):  # a callback's doing
                     feed, tables = self._feed(corpus), self._key_tables()
                 threads, self.wv.norms = thread_count(self.workers), None
-                train_epoch(self._network(), feed, run, threads, self.random, show, pause)
+                network = self._network(scratch=scratch)
+                train_epoch(network, feed, run, threads, self.random, show, pause)
                 self._check_epoch(run.tally, sentences, corpus_file)
                 self._record(run.tally, schedule.rate(run.epoch + 1), run.sums_loss)
                 run.end_epoch()
@@ -224,7 +226,7 @@ class Trainable(VocabularyBuilder):
         """What a feed's numbers come from. Sorting or removing keys replaces these."""
         return [self.wv.key_to_index]
 
-    def _network(self, read_only: bool = False) -> Network:
+    def _network(self, read_only: bool = False, **others: Any) -> Network:
         """The model as it is now: users may have changed or replaced any of its arrays."""
         self._follow_rows()
         counts, shape = self._counts(), (len(self.wv), self.layer1_size)
@@ -247,7 +249,7 @@ class Trainable(VocabularyBuilder):
             parts.update(target_vectors=self._weights(self, "syn1neg", shape, read_only))
         if self.negative:
             parts.update(negative=int(self.negative), noise=noise_shares(counts, self.ns_exponent))
-        return Network(**parts | self._inputs(read_only))
+        return Network(**parts | self._inputs(read_only) | others)
 
     def _composition(self) -> Composition:
         if self.sg:

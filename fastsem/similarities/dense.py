@@ -11,6 +11,8 @@ from fastsem.matutils._conversions import check_count, stack_dense
 from fastsem.similarities.base import Best, SimilarityABC, document_batches
 from fastsem.vectors import search
 
+_STEPS_AT_ONCE = 1 << 32  # BLAS cannot be interrupted
+
 
 class MatrixSimilarity(SimilarityABC):
     """Cosines with dense documents, such as LSI's, held in the array `index`.
@@ -62,7 +64,12 @@ class MatrixSimilarity(SimilarityABC):
         return queries.dense(queries.within(self.index.shape[1], "num_features"), self.index.dtype)
 
     def _scores(self, queries: Bags) -> NDArray[Any]:
-        scores: NDArray[Any] = self._dense(queries) @ self.index.T
+        dense = self._dense(queries)
+        scores = np.empty((len(dense), len(self)), self.index.dtype)
+        step = _STEPS_AT_ONCE // max(dense.size, 1) + 256
+        for start in range(0, len(self), step):
+            part = slice(start, start + step)
+            np.matmul(dense, self.index[part].T, out=scores[:, part])
         return scores
 
     def _best(self, queries: Bags, k: int) -> Best:

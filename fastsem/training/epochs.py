@@ -46,7 +46,9 @@ def train_epoch(
             _check_window(network, batch)
             if engine is None:
                 tally.expected = tally.expected or sizes[1] / (1 if feed.text else end - run.epoch)
-                engine = network.trainer(threads, tally.expected, tally.expected * schedule.epochs)
+                engine = network.trainer(
+                    threads, tally.expected, tally.expected * schedule.epochs, schedule.highest
+                )
             run.seed = run.seed if run.position else int(random.randint(2**63, dtype=np.int64))
             engine.take_tags(feed.tags(batch))
             rates = schedule.rate(start), schedule.rate(end)
@@ -97,7 +99,7 @@ def _report(
 
 
 def _check_loss(tally: Tally, schedule: Schedule) -> None:
-    rate = max(schedule.start_rate, schedule.end_rate)
+    rate = schedule.highest
     too_high = rate > _SAFE_RATE and tally.loss > _DIVERGED_LOSS * tally.decisions
     if too_high or not math.isfinite(tally.loss):
         raise FloatingPointError(

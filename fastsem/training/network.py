@@ -2,7 +2,7 @@
 
 import enum
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fastsem._native.engine import Engine
 from fastsem._native.tables import alias_table
+from fastsem.config import machine_cores
 from fastsem.training.huffman import Tree
 from fastsem.training.vocabulary import ALWAYS_KEEP
 
@@ -21,7 +22,13 @@ MOST_NEGATIVES = 1 << 16
 _WORDS_PER_THREAD = 100_000  # a shorter run takes milliseconds, and needs every step undiluted
 _COPIED_ROWS = 4096
 _COPIED_USES = 250  # in a whole run, times the square of the number of threads
-_ROUND_USES = 64  # of the busiest row that is not merged after every span, by all threads together
+# In a repeatable run, threads add up their steps for the other rows after each round. This is how
+# often all of them together may use one such row in a round, at the default rate and window. Two
+# threads can at worst overshoot by as far as they had to go; more of them diverge beyond about 32.
+_ROUND_USES, _ROUND_USES_OF_TWO = 16, 64
+_CLAIM_USES = 64  # likewise for a copied row between its merges; beyond that, steps are averaged
+_DEFAULT_PUSH = 0.025 * 6
+_SHORTEST_ROUND = 256
 _LONGEST_ROUND = 1 << 21  # tokens for each thread
 
 
@@ -90,6 +97,8 @@ class Network:
     target_vectors: Matrix | None = None
     tree: Tree | None = None
     node_vectors: Matrix | None = None
+    #: Memory that engines hand on from epoch to epoch, since fresh pages are slow to touch.
+    scratch: dict[object, Matrix] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         words = len(self.vectors)
@@ -107,18 +116,26 @@ class Network:
     def alias_table(self) -> NDArray[np.uint32] | None:
         return None if self.noise is None else alias_table(self.noise)
 
-    def trainer(self, threads: int, batch_tokens: float, total_tokens: float) -> Engine:
-        """An engine for a run of about `total_tokens`."""
+    def trainer(
+        self, threads: int, batch_tokens: float, total_tokens: float, rate: float
+    ) -> Engine:
+        """An engine for a run of about `total_tokens`, at up to that rate."""
         uses = self.counts * (self.keep / ALWAYS_KEEP) * (total_tokens / max(self.counts.sum(), 1))
         threads = int(min(threads, batch_tokens / self.span_size, uses.sum() / _WORDS_PER_THREAD))
         # Under the softmax every step writes every row, so more threads would only collide.
         threads = 1 if self.softmax else max(threads, 1)
-        layers = self._layers(uses, threads)
-        if not self.deterministic or threads == 1:
-            return Engine(self, layers, threads, frozen=False)
-        busiest = max(1, *(layer.most_other_uses for layer in layers if layer))
-        shard = min(_ROUND_USES * total_tokens / busiest / threads, _LONGEST_ROUND)
-        return Engine(self, layers, threads, frozen=False, shard=max(int(shard), self.span_size))
+        if threads > 2 and not self.deterministic:  # threads that take turns only cost copied rows
+            threads = min(threads, machine_cores())
+        while self.deterministic and threads > 1:
+            layers = self._layers(uses, threads)
+            busiest = max(1, *(layer.most_other_uses for layer in layers if layer))
+            push = max(rate * (self.window + 1) / _DEFAULT_PUSH, 1)
+            allowed = (_ROUND_USES_OF_TWO if threads == 2 else _ROUND_USES) / push
+            shard = min(int(allowed * total_tokens / busiest / threads), _LONGEST_ROUND)
+            if shard >= _SHORTEST_ROUND:
+                return Engine(self, layers, threads, False, shard, _CLAIM_USES / push / threads)
+            threads //= 2
+        return Engine(self, self._layers(uses, threads), threads, frozen=False)
 
     def reader(self, threads: int, frozen: bool = False) -> Engine:
         """An engine with no copies: for scoring or, if `frozen`, for inference."""

@@ -34,6 +34,10 @@ class Schedule:
     counts_sentences: bool
     head_start: float = 0.0
 
+    @property
+    def highest(self) -> float:
+        return max(self.start_rate, self.end_rate)
+
     def size(self, sentences: int, tokens: int) -> int:
         return sentences if self.counts_sentences else tokens
 
@@ -76,5 +80,8 @@ class Run:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Run":
-        parts: dict[str, Any] = {"schedule": Schedule(**state["schedule"]), "tally": Tally(**state["tally"])}
+        parts: dict[str, Any] = {
+            "schedule": Schedule(**state["schedule"]),
+            "tally": Tally(**state["tally"]),
+        }
         return cls(**state | parts)

@@ -1,0 +1,196 @@
+"""Feeds a parser damaged files: python tests/fuzz.py PARSER SECONDS [SEED]
+
+The time is the process's own. It runs under a memory cap, and stops at the first input that gives
+anything but a result or a clear error, leaving that input in the working folder.
+"""
+
+import collections
+import itertools
+import logging
+import random
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import fastsem
+from fastsem import corpora, models, similarities
+from fastsem.models.fasttext import save_facebook_model
+
+TEXT = [["the", "cat", "sat", "on", "the", "mat"], ["é", "한국", "a-rather-long-token", "the"]] * 3
+PIECES = [
+    *(
+        b"\0",
+        b"\xff",
+        b"\n",
+        b"\r",
+        b" ",
+        b"\t",
+        b"-",
+        b".",
+        b"e",
+        b"%",
+        b'"',
+        b"\xc2",
+        b"\xe2\x80",
+    ),
+    *(
+        b"0",
+        b"-1",
+        b"nan",
+        b"1e999",
+        b"2147483647",
+        b"4294967296",
+        b"9" * 30,
+        b"null",
+        b"[]",
+        b"{}",
+    ),
+    *(n.to_bytes(size, "little", signed=True) for size in (4, 8) for n in (-1, 0, 1, 2**31 - 1)),
+]
+CLEAR = ValueError, EOFError, NotImplementedError
+
+
+def written(folder, *savers):
+    for save in savers:
+        save(folder / "sample")
+        yield (folder / "sample").read_bytes()
+
+
+def corpus(folder):
+    def read(path):
+        expected = [
+            line.split()
+            for line in path.read_bytes()
+            .decode("utf-8-sig", "replace")
+            .replace("\r", "\n")
+            .split("\n")
+        ]
+        assert list(corpora.EncodedCorpus(corpus_file=path)) == list(filter(None, expected))
+        corpora.Dictionary(corpora.RawText(corpus_file=path))
+
+    return ["\n".join(map(" ".join, TEXT)).encode()], read
+
+
+def word2vec(folder):
+    save = models.Word2Vec(TEXT, vector_size=3, min_count=1).wv.save_word2vec_format
+    savers = save, lambda p: save(p, binary=True), lambda p: save(p, write_header=False)
+    return list(written(folder, *savers)), lambda path: fastsem.load(path).get_normed_vectors()
+
+
+def facebook(folder):
+    def read(path):
+        models.fasttext.load_facebook_vectors(path)[["cat", "unknown"]]
+
+    trained = (models.FastText(TEXT, vector_size=2, min_count=1, bucket=5, hs=hs) for hs in (0, 1))
+    return list(written(folder, *(lambda p, m=m: save_facebook_model(m, p) for m in trained))), read
+
+
+def stanford(folder):
+    def read(path):
+        for name, part in zip(
+            ("words", "records"), path.read_bytes().partition(b"<>")[::2], strict=True
+        ):
+            (folder / name).write_bytes(part)
+        models.Cooccurrence.load_stanford_format(folder / "words", folder / "records").ppmi()
+
+    models.Cooccurrence(TEXT, min_count=1).save_stanford_format(
+        folder / "words", folder / "records"
+    )
+    return [(folder / "words").read_bytes() + b"<>" + (folder / "records").read_bytes()], read
+
+
+def matrix_market(folder):
+    bags = corpora.Dictionary(TEXT).corpus2bow(TEXT)
+    samples = list(written(folder, lambda path: corpora.MmCorpus.save_corpus(path, bags)))
+    return samples, lambda path: list(itertools.islice(corpora.MmCorpus(path), 1000))
+
+
+def saved(folder):
+    terms = corpora.Dictionary(TEXT)
+    bags, small = list(terms.corpus2bow(TEXT)), {"vector_size": 2, "min_count": 1, "workers": 1}
+    uses = {
+        models.Word2Vec(TEXT, hs=1, **small): lambda m: m.train(TEXT, total_examples=6, epochs=1),
+        models.FastText(TEXT, bucket=5, **small): lambda m: m.wv.most_similar("cats"),
+        models.GloVe(TEXT, **small): lambda m: m.train(TEXT, epochs=1),
+        models.Phrases(TEXT, 1, 1): lambda m: list(m[TEXT]),
+        models.TfidfModel(dictionary=terms, smartirs="ltb"): lambda m: list(m[bags]),
+        models.LsiModel(bags, 2, terms): lambda m: list(m[bags]),
+        similarities.SparseMatrixSimilarity(bags, len(terms), num_best=2): lambda m: m[bags],
+        similarities.Similarity(folder / "shard", bags, len(terms), 2): lambda m: m[bags],
+    }
+    by_kind = {type(model): use for model, use in uses.items()}
+
+    def read(path):
+        model = fastsem.load(path)
+        try:  # its attributes may be any values now: using it may raise, but never crash
+            by_kind[type(model)](model)
+        except Exception as error:
+            raise ValueError from error
+
+    return list(written(folder, *(model.save for model in uses))), read
+
+
+PARSERS = {p.__name__: p for p in (corpus, word2vec, facebook, stanford, matrix_market, saved)}
+
+
+def damaged(data, rng):
+    data = bytearray(data)
+    for _ in range(rng.choice([1, 1, 1, 2, 3, 8])):
+        at, size, piece = rng.randrange(len(data) + 1), rng.randrange(1, 9), rng.choice(PIECES)
+        digits = [i for i in range(at, min(at + 60, len(data))) if chr(data[i]).isdigit()]
+        match rng.randrange(8):
+            case 0:
+                del data[at : at + size]
+            case 1:
+                data[at:at] = piece
+            case 2:
+                data[at:at] = data[at : at + size] * rng.choice([1, 2, 300])
+            case 3:
+                data[at : at + 1] = rng.randbytes(1)
+            case 4 if rng.random() < 0.3:
+                del data[at:]
+            case 5 | 6 if digits:
+                data[digits[0]] = rng.choice(b"0123456789")
+            case _:
+                data[at : at + len(piece)] = piece
+    return bytes(data)
+
+
+def fuzz(name, folder, seed):
+    """Yields whether each input was read."""
+    (samples, read), rng, path = PARSERS[name](folder), random.Random(seed), folder / "input"
+    survivors = collections.deque(samples, 50)
+    while True:
+        path.write_bytes(data := damaged(rng.choice(rng.choice([samples, survivors])), rng))
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                read(path)
+        except CLEAR:
+            yield False
+        else:
+            if len(data) < 1 << 14:  # what was read gets further next time
+                survivors.append(data)
+            yield True
+
+
+def main(name, seconds, seed="0"):
+    import faulthandler
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_AS, (3 << 30, 3 << 30))
+    logging.disable()
+    faulthandler.enable()
+    folder, outcomes = Path(tempfile.mkdtemp(prefix=f"fuzz-{name}-", dir=".")), [0, 0]
+    for was_read in fuzz(name, folder, int(seed)):
+        faulthandler.dump_traceback_later(60, exit=True)
+        outcomes[was_read] += 1
+        if time.process_time() > float(seconds):
+            break
+    print(f"{name}: {outcomes[1]:,} read, {outcomes[0]:,} refused")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
