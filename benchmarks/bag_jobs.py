@@ -155,3 +155,17 @@ def matrix_market(program: str, library: Any, case: Case) -> tuple[Any, Result]:
 
     read, result = measure(there_and_back)
     return read[::100], result
+
+
+def pooling(program: str, library: Any, case: Case) -> tuple[Any, Result]:
+    from fastsem.sklearn import EmbeddingVectorizer
+
+    texts = list(Lines(case.options.corpus))
+    vectors = models.Word2Vec(texts, epochs=1, workers=1).wv
+    if program == "gensim":
+        mean = vectors.to_gensim().get_mean_vector
+        rows, result = measure(lambda: np.array([mean(text) for text in texts]))
+    else:
+        rows, result = measure(lambda: EmbeddingVectorizer(vectors).fit_transform(texts))
+    result.quality["mean length"] = np.linalg.norm(rows, axis=1).mean()
+    return None, result

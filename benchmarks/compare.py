@@ -40,6 +40,7 @@ JOBS = {
     "dense-search": ("bag_jobs", 10),
     "phrases": ("bag_jobs", 8),
     "matrix-market": ("bag_jobs", 2),
+    "pooling": ("bag_jobs", 10),
     "load-text": ("vector_jobs", 30),
     "save-text": ("vector_jobs", 15),
     "load-binary": ("vector_jobs", 4),

@@ -1,6 +1,6 @@
 """Time and memory on inputs far from the usual, each in a process of its own.
 
-python benchmarks/scale.py en.txt [CASE...]   # "past-2^32" needs 18 GB in TMPDIR, and is not default
+python benchmarks/scale.py en.txt [CASE...]   # "past-2^32" runs on request: it needs 18 GB of disk
 """
 
 import itertools

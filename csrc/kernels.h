@@ -84,7 +84,8 @@ typedef struct {
 
     /* One step of logistic regression on every pair of an input and an output, in blocks of
      * `inputs` inputs each. All errors are found before any step, so that their latencies overlap.
-     * As in word2vec, a dot product beyond +-6 takes no step. At rate 0 only `loss` is written. */
+     * A dot product beyond 6 on the right side takes no step. One on the wrong side must, or a pair
+     * that a shared negative pushed there would never come back. At rate 0 only `loss` changes. */
     void (*update)(const fs_block *blocks, int count, int inputs, ptrdiff_t dim, float rate,
                    fs_loss *loss);
 

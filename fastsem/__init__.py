@@ -1,6 +1,17 @@
 """Fast distributional semantics with gensim's API."""
 
-from fastsem import corpora, downloader, interfaces, matutils, models, parsing, similarities, utils
+from fastsem import (
+    corpora,
+    downloader,
+    evaluation,
+    interfaces,
+    matutils,
+    models,
+    parsing,
+    plot,
+    similarities,
+    utils,
+)
 from fastsem.config import show_config
 from fastsem.loading import load
 from fastsem.patch import patch_gensim
@@ -9,12 +20,14 @@ __version__ = "0.1.0"
 __all__ = [
     "corpora",
     "downloader",
+    "evaluation",
     "interfaces",
     "load",
     "matutils",
     "models",
     "parsing",
     "patch_gensim",
+    "plot",
     "show_config",
     "similarities",
     "utils",

@@ -63,9 +63,10 @@ def test_filters_match_gensim(texts, least, share, most, kept):
     assert_same(ours, theirs)
 
 
-def test_pruning_matches_gensim(rng):
-    texts = [[f"w{n}" for n in row] for row in rng.zipf(1.3, (25_000, 3))]
-    assert_same(*both(texts, 500))
+@pytest.mark.parametrize("most", [500, 3000])
+def test_pruning_matches_gensim(rng, most):
+    texts = [[f"w{n}" for n in row] for row in rng.zipf(1.3, (45_000, 3))]
+    assert_same(*both(texts, most))
     assert len(texts) > dictionary._PRUNE_EVERY * 2
 
 

@@ -86,7 +86,8 @@ def work(_):
     bags = terms.corpus2bow(text)
     topics = models.LsiModel(bags, 4)[bags]
     best = similarities.MatrixSimilarity(topics, 1)[topics][:3]
-    return wv.most_similar_batch(wv.index_to_key)[0], models.GloVe(text, epochs=1).loss_history, best
+    losses = models.GloVe(text, epochs=1).loss_history
+    return wv.most_similar_batch(wv.index_to_key)[0], losses, best
 if __name__ == "__main__":
     own = work(0)
     with multiprocessing.get_context(sys.argv[2]).Pool(1) as pool:

@@ -26,7 +26,7 @@ def stepped(matrix, pairs, rate):
     result = matrix.astype(float)
     for i, gradient, j, sign in pairs:
         z = sign * float(matrix[i] @ matrix[j])
-        error = rate * sign / (1 + np.exp(z)) if abs(z) < 6 else 0
+        error = rate * sign / (1 + np.exp(z)) if z < 6 else 0
         result[gradient] += error * matrix[j]
         result[j] += error * matrix[i]
     return result
@@ -87,12 +87,12 @@ def test_steps_follow_the_gradient_of_the_loss(matrix, rng):
         assert np.vdot(before - matrix, nudge) / 0.5 == pytest.approx(change, rel=1e-3, abs=1e-9)
 
 
-def test_saturated_pairs_take_no_step_but_count_in_the_loss():
+def test_a_sure_pair_takes_a_step_only_if_it_is_wrong():
     matrix = np.array([[10], [50], [-50], [0.7], [0], [0], [0]], np.float32)
-    before, inputs = matrix.copy(), np.array([0])
-    loss = kernels.update(matrix, inputs, inputs, np.arange(1, 7), [1, 1, -1, 0, 0, 0], 0.1)
-    assert loss == pytest.approx(500 + np.logaddexp(0, 7))
-    assert_array_equal(matrix, before)
+    inputs = np.array([0])
+    loss = kernels.update(matrix, inputs, inputs, np.arange(1, 7), [1, 1, 1, 0, 0, 0], 0.1)
+    assert loss == pytest.approx(500 + np.logaddexp(0, -7))
+    assert matrix.ravel() == pytest.approx([5, 50, -49, 0.7, 0, 0, 0])
 
 
 def test_loss_keeps_growing_past_float32():

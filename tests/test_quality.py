@@ -89,3 +89,10 @@ def test_many_threads_on_rows_that_all_of_them_copy(mode, workers, monkeypatch):
     )
     assert held_out_loss(many, walks(72, 2)) < held_out_loss(one, walks(72, 2)) * 1.1
     assert neighbours_in_community(many) > neighbours_in_community(one) - 0.1
+
+
+def test_a_high_rate_and_a_wide_window_on_few_words(rng):
+    """Shared negatives push pairs far to the wrong side here. gensim's loss ends at 1.10."""
+    text = rng.integers(0, 25, (25_000, 40)) + 25 * rng.integers(0, 8, (25_000, 1))
+    model = Word2Vec(text, sg=1, alpha=0.05, window=10, workers=1, epochs=2, vector_size=32)
+    assert model.loss_history[-1] < 1.15

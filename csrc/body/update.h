@@ -43,7 +43,7 @@ FS_INLINE void find_errors(float *errors, const fs_block *block, int m, int grou
                            : load_signs(block->signs, k, (k + 1) * LANES > m * FS_SIGNS);
         vec z = mul(sign, add_quads(partial + k * (LANES / 4)));
         vec odds = exp_negated(absolute(z));
-        vec pull = where_positive(sub(splat(6), absolute(z)), mul(sign, splat(rate)), splat(0));
+        vec pull = where_positive(sub(splat(6), z), mul(sign, splat(rate)), splat(0));
         vec step = mul(where_positive(z, odds, splat(1)), pull);
         store(errors + k * LANES, divide(step, add(odds, splat(1))), LANES);
         product = mul_add(mul(odds, absolute(sign)), product, product);

@@ -1,40 +1,37 @@
 """`fastsem train`."""
 
-import inspect
 import os
-import sys
 import time
-from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
-from fastsem.corpora import EncodedCorpus
-from fastsem.corpora.documents import DocumentLines, EncodedDocuments
-from fastsem.corpora.readers import TextFiles, list_files
-from fastsem.formats.files import compression_of, local_path
-from fastsem.models import Cooccurrence, Doc2Vec, FastText, GloVe, PpmiSvd, Word2Vec
-from fastsem.models.fasttext import save_facebook_model
+import fastsem
+from fastsem.cli.output import json_option, note, show
+from fastsem.cli.paths import check_output, save_model
+from fastsem.cli.search import index_files
+from fastsem.cli.settings import MODELS, accepted_by, refuse_others, with_defaults
+from fastsem.cli.text import raw_option, read_corpus, sources_of, take_tokenizer, text_options
+from fastsem.corpora.documents import EncodedDocuments
+from fastsem.models.callbacks import Checkpoint
+from fastsem.similarities.text_index import Ranking
 
-_MODELS: dict[str, Any] = {
-    "word2vec": Word2Vec,
-    "fasttext": FastText,
-    "doc2vec": Doc2Vec,
-    "glove": GloVe,
-    "ppmi-svd": PpmiSvd,
-    "cooccurrence": Cooccurrence,
-}
 _AT_LEAST_1 = click.IntRange(min=1)
+_FOR_CHECKPOINTS = {"checkpoint", "checkpoint_every", "resume"}
 
 
 @click.command()
 @click.argument("corpus", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, help="Where to write; see above.")
-@click.option("-m", "--model", "name", type=click.Choice(list(_MODELS)), default="word2vec")
-@click.option("--vector-size", type=_AT_LEAST_1, help="Dimensions.  [default: 100]")
+@click.option(
+    "-m", "--model", "name", type=click.Choice([*MODELS, *get_args(Ranking)]), default="word2vec"
+)
+@raw_option
+@text_options
+@click.option("--vector-size", type=_AT_LEAST_1, help="Dimensions.  [default: 100; lsa 200]")
 @click.option("--window", type=_AT_LEAST_1, help="[default: 5; glove 10; ppmi-svd 2]")
 @click.option("--epochs", type=_AT_LEAST_1, help="[default: 5; doc2vec 10; glove 15]")
-@click.option("--min-count", type=int, default=5, help="Leave out rarer words.")
+@click.option("--min-count", type=int, help="Leave out rarer words.  [default: 5]")
 @click.option("--sample", type=float, help="Subsample words above this frequency.")
 @click.option("--alpha", type=float, help="Learning rate.  [default: 0.05; --hs 0.025; glove 0.1]")
 @click.option("--skip-gram/--cbow", "sg", default=None, help="[default: skip-gram]")
@@ -48,74 +45,76 @@ _AT_LEAST_1 = click.IntRange(min=1)
 @click.option("--weighting", type=click.Choice(["flat", "harmonic", "linear"]), help="Of counts.")
 @click.option("--x-max", type=float, help="GloVe's count of full weight.  [default: 10]")
 @click.option("--memory-limit", type=click.IntRange(min=0), help="Bytes of working data.")
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=1)
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="[default: 1]")
 @click.option("--workers", type=int, help="Threads.  [default: all cores]")
-def train(corpus: tuple[str, ...], output: str, name: str, **options: Any) -> None:
-    """Train on text with a sentence on each line and spaces between tokens.
+@click.option("--deterministic", is_flag=True, default=None, help="Make runs repeat exactly.")
+@click.option("--checkpoint", metavar="FILE", help="Save the model here while training.")
+@click.option("--checkpoint-every", type=click.FloatRange(0), help="Seconds.  [default: 600]")
+@click.option("--resume", is_flag=True, default=None, help="Go on from the checkpoint, if any.")
+@json_option
+def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **options: Any) -> None:
+    """Train a model on text with a sentence or document on each line.
 
-    CORPUS is files or folders, compressed or not, or - for standard input.
+    CORPUS is files or folders, compressed or not, or - for standard input. Tokens are what stands
+    between spaces, unless you pass --raw.
 
     The output is word2vec's text format, or its binary format if the name ends in .bin, or the
-    whole model if it ends in .model, as counts always are. Add .gz, .bz2 or .xz to compress it.
-    FastText's .bin is Facebook's format, and Doc2Vec writes the vectors of the lines, by number.
+    whole model if it ends in .model. Add .gz, .bz2 or .xz to compress it. FastText's .bin is
+    Facebook's format, and Doc2Vec writes the vectors of the lines, by number. tfidf, bm25 and lsa
+    make an index of raw text for `fastsem search`.
     """
-    settings = _settings(name, {key: value for key, value in options.items() if value is not None})
-    files = [] if corpus == ("-",) else list_files(corpus)
-    _check_output(output, files)
-    started = time.perf_counter()
-    sources: list[Any] = [sys.stdin.buffer] if corpus == ("-",) else files
-    reading = {key: settings[key] for key in ("workers", "memory_limit") if key in settings}
-    documents = EncodedDocuments(DocumentLines(sources), **reading) if name == "doc2vec" else None
-    text = EncodedCorpus(TextFiles(sources), **reading) if documents is None else documents.words
-    if not (text.counts >= settings["min_count"]).any():
-        raise click.ClickException(
-            f"none of the {len(text.ids):,} tokens occurs {settings['min_count']} times; "
-            "give more text, or lower --min-count"
-        )
-    model = _MODELS[name](text if documents is None else documents, **settings)
-    _save(model, output)
-    click.echo(
-        f"Wrote {output}: {len(getattr(model, 'wv', model).index_to_key):,} words "
-        f"from {len(text.ids):,} tokens in {time.perf_counter() - started:.1f} s",
-        err=True,
-    )
-
-
-def _save(model: Any, output: str) -> None:
-    suffix = Path(Path(output).stem if compression_of(output) else output).suffix.lower()
-    if suffix == ".model" or isinstance(model, Cooccurrence):
-        model.save(output)
-    elif suffix == ".bin" and isinstance(model, FastText):
-        save_facebook_model(model, output)
+    tokenizer = take_tokenizer(options, always=name not in MODELS)
+    given = {key: value for key, value in options.items() if value is not None}
+    sources, started = sources_of(corpus), time.perf_counter()
+    if name in MODELS:
+        accepted = accepted_by(name)
+        refuse_others(given, accepted | (_FOR_CHECKPOINTS if "epochs" in accepted else set()), name)
+        check_output(output, sources)
+        _check_checkpoint(given, output, sources)
+        text = read_corpus(sources, tokenizer, name == "doc2vec", given)
+        model = _trained(name, EncodedDocuments(text) if name == "doc2vec" else text, given)
+        words, tokens = len(getattr(model, "wv", model).index_to_key), len(text.ids)
     else:
-        getattr(model, "dv", model.wv).save_word2vec_format(output, binary=suffix == ".bin")
+        names = {"vector_size": "num_topics", "seed": "random_seed", "workers": "workers"}
+        names = names | {"memory_limit": "memory_limit"} if name == "lsa" else {}
+        refuse_others(given, set(names), name)
+        check_output(output, sources)
+        model = index_files(sources, name, tokenizer, **{names[key]: given[key] for key in given})
+        words, tokens = len(model.dictionary), model.dictionary.num_pos
+    save_model(model, output)
+    seconds = time.perf_counter() - started
+    note(f"Wrote {output}: {words:,} words from {tokens:,} tokens in {seconds:.1f} s")
+    facts = {"output": output, "words": words, "tokens": tokens, "seconds": seconds}
+    show(as_json, facts | {"loss_history": getattr(model, "loss_history", [])}, [])
 
 
-def _settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
-    passes_on: dict[str, Any] = {"ppmi-svd": Cooccurrence, "doc2vec": Word2Vec}
-    kinds = _MODELS[name], passes_on.get(name, _MODELS[name])
-    accepted = {key for kind in kinds for key in inspect.signature(kind).parameters}
-    accepted -= {"sg"} if name == "doc2vec" else set()
-    for option in train.params:
-        if option.name in given.keys() - accepted:
-            spelling = "/".join(option.opts + option.secondary_opts)
-            raise click.UsageError(f"{spelling} does not apply to {name}")
-    if "hs" not in accepted:
-        return given
-    # What measures best, where the classes keep gensim's defaults.
-    mode = {"dm": False} if name == "doc2vec" else {"sg": True}
-    return {**mode, **({"negative": 0} if given.get("hs") else {"alpha": 0.05}), **given}
-
-
-def _check_output(output: str, inputs: list[str]) -> None:
-    """Find out now, not after hours of training."""
-    path = local_path(output)
-    if path is None:
+def _check_checkpoint(given: dict[str, Any], output: str, sources: list[Any]) -> None:
+    if (path := given.get("checkpoint")) is None:
+        if given.keys() & _FOR_CHECKPOINTS:
+            raise click.UsageError("name the file with --checkpoint")
         return
-    exists = os.path.exists(path)
-    if exists and any(os.path.exists(file) and os.path.samefile(file, path) for file in inputs):
-        raise click.ClickException(f"{output} is part of the corpus; choose another output")
-    folder = os.path.dirname(os.path.realpath(path))
-    needed = [path] * exists + [folder] * (os.path.isfile(path) or not exists)
-    if os.path.isdir(path) or not all(os.access(place, os.W_OK) for place in needed):
-        raise click.ClickException(f"cannot write a file at {output}")
+    check_output(path, sources)
+    if os.path.realpath(path) == os.path.realpath(output):
+        raise click.UsageError("the checkpoint and the output must be different files")
+    if os.path.exists(path) and not given.get("resume"):
+        raise click.ClickException(f"{path} exists: pass --resume, or delete it to start again")
+
+
+def _trained(name: str, text: Any, given: dict[str, Any]) -> Any:
+    settings = with_defaults(name, {k: v for k, v in given.items() if k not in _FOR_CHECKPOINTS})
+    if (path := given.get("checkpoint")) is None:
+        return MODELS[name](text, **settings)
+    callbacks = [Checkpoint(path, given.get("checkpoint_every", 600))]
+    if not os.path.exists(path):
+        return MODELS[name](text, **settings, callbacks=callbacks)
+    model = fastsem.load(path)
+    if type(model) is not MODELS[name]:
+        raise click.ClickException(f"{path} holds a {type(model).__name__}, and --model is {name}")
+    for key in settings.keys() & given.keys():
+        if key in ("workers", "memory_limit"):
+            setattr(model, key, settings[key])
+        elif (saved := getattr(model, key, getattr(model.wv, key, settings[key]))) != settings[key]:
+            raise click.ClickException(f"{path} was begun with {key} {saved}, not {settings[key]}")
+    note(f"Resuming from {path}")
+    model.resume(text, callbacks=callbacks)
+    return model

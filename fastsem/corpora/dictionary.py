@@ -1,6 +1,7 @@
 """Dictionary: the ids of terms, numbered as gensim numbers them."""
 
 import heapq
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -92,19 +93,38 @@ class Dictionary(SaveLoad, Mapping[int, str]):
     def add_documents(self, documents: Sentences, prune_at: int | None = 2_000_000) -> None:
         """Count more documents. Each one's new tokens get the next ids, in sorted order."""
         tally, done = Tally(self.token2id, self._next_id()), 0
+        pruned = False
         try:
             for text, tokens in stream(documents, thread_count(None)):
                 starts = text.starts
                 while len(starts) > 1:
                     if not done % _PRUNE_EVERY and prune_at is not None and len(self) > prune_at:
                         self._absorb(tally)
-                        self.filter_extremes(0, 1.0, prune_at)
-                        tally = Tally(self.token2id, self._next_id())
+                        if not (pruned and self._drop_latest_singles(len(self) - prune_at)):
+                            self.filter_extremes(0, 1.0, prune_at)
+                            pruned = all(map(self.dfs.get, self.token2id.values()))
+                            tally = Tally(self.token2id, self._next_id())
                     count = min(_PRUNE_EVERY - done % _PRUNE_EVERY, len(starts) - 1)
                     tally.add(text.ids, starts[: count + 1], tokens)
                     starts, done = starts[count:], done + count
         finally:
             self._absorb(tally)
+            if pruned:
+                self.compactify()
+
+    def _drop_latest_singles(self, count: int) -> bool:
+        """Pruning's usual outcome, at little cost, if so many terms are in just one document.
+
+        It leaves gaps among the ids, but their order is the same as if it had not.
+        """
+        dfs = map(self.dfs.get, reversed(self.token2id.values()))
+        singles = itertools.compress(reversed(self.token2id), map((1).__eq__, dfs))
+        if len(tokens := list(itertools.islice(singles, count))) < count:
+            return False
+        for term in map(self.token2id.pop, tokens):
+            del self.dfs[term]
+            self.cfs.pop(term, None)
+        return True
 
     def _absorb(self, tally: Tally) -> None:
         self._next = len(self), tally.next_id

@@ -58,7 +58,9 @@ class EncodedDocuments:
 
     def __init__(self, documents: Any, **options: Any) -> None:
         self.tags: EncodedCorpus | None = None
-        if isinstance(documents, DocumentLines):
+        if isinstance(documents, EncodedCorpus):
+            self.words: EncodedCorpus = documents
+        elif isinstance(documents, DocumentLines):
             self.words = EncodedCorpus(documents, **options)
         else:
             words = Words(documents)

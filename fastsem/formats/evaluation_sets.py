@@ -2,10 +2,13 @@
 
 import logging
 import math
+import re
 
 from fastsem.formats.files import Source, name_of, read_lines
 
 logger = logging.getLogger(__name__)
+
+_TAG = re.compile(r"O|[BIESLU][-_]\S+")
 
 
 def read_analogies(source: Source) -> list[tuple[str, list[list[str]]]]:
@@ -64,3 +67,29 @@ def _number(text: str) -> float:
         return float(text)
     except ValueError:
         return math.nan
+
+
+def read_tagged(source: Source, encoding: str = "utf-8") -> list[list[tuple[str, str]]]:
+    """CoNLL's form: a word first and its tag last on each line, and empty lines between sentences.
+
+    Tags are "O", or a prefix such as "B-" and a type.
+    """
+    sentences: list[list[tuple[str, str]]] = [[]]
+    lines = read_lines(source, encoding)
+    for number, line in enumerate(lines, start=1):
+        fields = line.split()
+        if not fields or fields[0].upper() == "-DOCSTART-":
+            sentences.append([])
+        elif len(fields) > 1 and _TAG.fullmatch(fields[-1].upper()):
+            sentences[-1].append((fields[0], fields[-1].upper()))
+        elif not line.startswith("#"):
+            raise ValueError(
+                f"{name_of(source)}, line {number}: expected a word, white space and a tag such as "
+                f"O or B-PER, not {line[:80]!r}"
+            )
+    sentences = [sentence for sentence in sentences if sentence]
+    if not 1 < len(sentences) < sum(map(len, sentences)):
+        raise ValueError(
+            f"{name_of(source)} needs empty lines between its sentences, and only there"
+        )
+    return sentences

@@ -72,7 +72,8 @@ def read_bytes(file: IO[Any], size: int, encoding: str = "utf-8") -> bytes:
 
 
 def located(error: UnicodeDecodeError, line: int, name: str) -> UnicodeDecodeError:
-    error.reason += f", in line {line} of {name}. Save it as UTF-8, or pass open(path, encoding=...) as the file"
+    advice = "Save it as UTF-8, or pass open(path, encoding=...) as the file"
+    error.reason += f", in line {line} of {name}. {advice}"
     return error
 
 

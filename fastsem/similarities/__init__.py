@@ -15,6 +15,7 @@ from fastsem.similarities.termsim import (
     UniformTermSimilarityIndex,
     WordEmbeddingSimilarityIndex,
 )
+from fastsem.similarities.text_index import TextIndex
 
 __all__ = [
     "HnswIndexer",
@@ -24,6 +25,7 @@ __all__ = [
     "SparseMatrixSimilarity",
     "SparseTermSimilarityMatrix",
     "TermSimilarityIndex",
+    "TextIndex",
     "UniformTermSimilarityIndex",
     "WmdSimilarity",
     "WordEmbeddingSimilarityIndex",

@@ -1,5 +1,7 @@
 """Estimators for scikit-learn. They need the extra `fastsem[sklearn]`."""
 
+from fastsem.sklearn.embedding import EmbeddingVectorizer
+from fastsem.sklearn.lsa import LsaTransformer
 from fastsem.sklearn.tfidf import TfidfVectorizer
 
-__all__ = ["TfidfVectorizer"]
+__all__ = ["EmbeddingVectorizer", "LsaTransformer", "TfidfVectorizer"]

@@ -68,7 +68,7 @@ class Tokenizer(SaveLoad):
         self.min_len = whole_number("min_len", min_len, least=0)
         self.max_len = sys.maxsize if max_len is None else whole_number("max_len", max_len, 1)
         self.joiners = _plain(joiners)
-        self.stop_words = frozenset(self._fold(_plain(word.strip())) for word in stop_words)
+        self.stop_words = frozenset(self.fold(word.strip()) for word in stop_words)
 
     def __call__(self, text: str) -> list[str]:
         inside = _LETTERS_AND_DIGITS if self.digits else _LETTERS
@@ -90,6 +90,10 @@ class Tokenizer(SaveLoad):
     def table(self) -> bytes:
         is_inside = str.isalnum if self.digits else str.isalpha
         return byte_table(lambda c: is_inside(c) or c in self.joiners, self.lowercase)
+
+    def fold(self, word: str) -> str:
+        """One word, spelled as this tokeniser would give it."""
+        return self._fold(_plain(word))
 
     def _fold(self, word: str) -> str:
         if word.isascii():

@@ -24,6 +24,10 @@ _GUESSES = 8  # enough to pass over the question's own words, in several letter 
 _LOW_COVERAGE = 0.5
 
 
+class TooFewPairsError(ValueError):
+    pass
+
+
 class Evaluation(VectorTable):
     def evaluate_word_analogies(
         self,
@@ -85,7 +89,7 @@ class Evaluation(VectorTable):
         found = np.array([(rows.get(fold(a), -1), rows.get(fold(b), -1)) for a, b, _ in judged])
         known = (found >= 0).all(axis=1)
         if known.sum() < 2:
-            raise ValueError(
+            raise TooFewPairsError(
                 f"the vectors cover {known.sum()} of the {len(judged)} pairs in {name_of(pairs)}, "
                 "too few for a correlation"
             )

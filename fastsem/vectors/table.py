@@ -136,6 +136,8 @@ class VectorTable(SaveLoad):
         """One key's vector, read-only; or a copy of several keys' vectors, as rows."""
         if self._is_one_key(key_or_keys):
             return self.get_vector(key_or_keys)
+        if type(self).get_vector is VectorTable.get_vector and type(self.vectors) is np.ndarray:
+            return self.vectors[[self.get_index(key) for key in key_or_keys]]
         return np.vstack([self.get_vector(key) for key in key_or_keys] or [self.vectors[:0]])
 
     def __setitem__(self, keys: Any, weights: ArrayLike) -> None:

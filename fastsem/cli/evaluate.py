@@ -1,0 +1,105 @@
+"""`fastsem evaluate` and `fastsem compare`."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from fastsem import evaluation
+from fastsem.cli.output import json_option, note, show
+from fastsem.cli.paths import open_model, vectors_of
+from fastsem.cli.settings import MODELS, with_defaults
+from fastsem.cli.text import raw_option, read_corpus, sources_of, take_tokenizer, text_options
+
+_CONTESTANTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "ppmi-svd": ("ppmi-svd", {}),
+    "skip-gram": ("word2vec", {}),
+    "cbow": ("word2vec", {"sg": False}),
+    "fasttext": ("fasttext", {}),
+    "glove": ("glove", {}),
+}
+
+
+def _test_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in (
+        json_option,
+        click.option("--sections", is_flag=True, help="Show each section of the analogies."),
+        click.option(
+            "--restrict-vocab",
+            type=click.IntRange(min=1),
+            default=30_000,
+            help="Analogies use so many of the commonest words.",
+        ),
+        click.option(
+            "-t",
+            "--tests",
+            multiple=True,
+            required=True,
+            type=click.Path(exists=True),
+            help="Analogies (.txt), word pairs (.tsv, .csv), named entities (.conll), or a folder "
+            "of them. May be repeated.",
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+def _scores(name: str, vectors: Any, tests: tuple[str, ...], most: int) -> list[evaluation.Score]:
+    logging.getLogger("fastsem.models.keyedvectors").setLevel(logging.ERROR)  # coverage is shown
+    return evaluation.evaluate({name: vectors}, evaluation.TestSets.at(*tests), most)
+
+
+@click.command()
+@click.argument("models", nargs=-1, required=True)
+@_test_options
+def evaluate(
+    models: tuple[str, ...],
+    tests: tuple[str, ...],
+    restrict_vocab: int,
+    sections: bool,
+    as_json: bool,
+) -> None:
+    """Score vectors on test sets, side by side.
+
+    In brackets is the share of each test that the vectors cover. The rest does not count.
+    """
+    scores = []
+    for path in models:
+        scores += _scores(path, vectors_of(open_model(path), path), tests, restrict_vocab)
+    show(as_json, [score._asdict() for score in scores], evaluation.table(scores, sections))
+
+
+@click.command()
+@click.argument("corpus", nargs=-1, required=True)
+@_test_options
+@raw_option
+@text_options
+@click.option("--vector-size", type=click.IntRange(min=1), default=100, help="Dimensions.")
+@click.option("--min-count", type=int, default=5, help="Leave out rarer words.")
+def compare(
+    corpus: tuple[str, ...],
+    tests: tuple[str, ...],
+    restrict_vocab: int,
+    sections: bool,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Train five kinds of model on a corpus, and score them.
+
+    They are PPMI-SVD, skip-gram, CBOW, FastText and GloVe, each as `fastsem train` would.
+    """
+    evaluation.TestSets.at(*tests).check()
+    text = read_corpus(sources_of(corpus), take_tokenizer(settings), False, settings)
+    scores, seconds = [], {}
+    for name, (kind, own) in _CONTESTANTS.items():
+        note(f"Training and scoring {name}")
+        started = time.perf_counter()
+        model = MODELS[kind](text, **with_defaults(kind, settings | own))
+        seconds[name] = time.perf_counter() - started
+        scores += _scores(name, model, tests, restrict_vocab)
+    head, *rows = evaluation.table(scores, sections)
+    times = ["training", "seconds", *(f"{value:.1f}" for value in seconds.values())]
+    data = {"seconds": seconds, "scores": [score._asdict() for score in scores]}
+    show(as_json, data, [head, times, *rows])

@@ -1,0 +1,70 @@
+"""TextIndex: from strings to ranked documents in one object."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import numpy as np
+
+from fastsem._checks import one_of
+from fastsem.corpora import Dictionary, EncodedCorpus, RawText, Tokenizer
+from fastsem.matutils import argsort
+from fastsem.models import LsiModel, LuceneBM25Model, TfidfModel
+from fastsem.similarities.dense import MatrixSimilarity
+from fastsem.similarities.sparse import SparseMatrixSimilarity
+from fastsem.storage.saveload import SaveLoad
+
+Ranking = Literal["tfidf", "bm25", "lsa"]
+
+
+class TextIndex(SaveLoad):
+    """Searches `texts`, which it reads once, by the cosine of "tfidf" or "lsa", or by "bm25".
+
+    `num_topics` and other keywords are for `LsiModel`.
+
+    Attributes:
+        places: Any columns of facts about the documents, by name, which `fastsem search` prints.
+    """
+
+    def __init__(
+        self,
+        texts: Iterable[str],
+        ranking: Ranking = "tfidf",
+        tokenizer: Tokenizer | None = None,
+        **lsa: Any,
+    ) -> None:
+        one_of("ranking", ranking, Ranking)
+        if lsa and ranking != "lsa":
+            raise ValueError(f"{', '.join(lsa)} would apply only to LSA")
+        self.ranking, self.tokenizer = ranking, tokenizer or Tokenizer()
+        self.places: dict[str, list[Any]] = {}
+        words = EncodedCorpus(RawText(texts, tokenizer=self.tokenizer))
+        self.dictionary = Dictionary(words, prune_at=None)
+        if not self.dictionary:
+            raise ValueError("the documents have no words")
+        self.weighting: Any = (
+            LuceneBM25Model(dictionary=self.dictionary)
+            if ranking == "bm25"
+            else TfidfModel(dictionary=self.dictionary, scheme="sklearn")
+        )
+        weighted = self.weighting[self.dictionary.corpus2bow(words)]
+        self.index: MatrixSimilarity | SparseMatrixSimilarity
+        if ranking == "lsa":
+            self.topics = LsiModel(weighted, dtype=np.float32, **lsa)
+            self.index = MatrixSimilarity(
+                self.topics[weighted], num_features=self.topics.num_topics
+            )
+        else:
+            self.index = SparseMatrixSimilarity(
+                weighted, len(self.dictionary), normalize_queries=False, normalize_documents=False
+            )
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def search(self, query: str, topn: int = 10) -> list[tuple[int, float]]:
+        """The numbers and scores of the best documents, among those that score above 0."""
+        bag = self.dictionary.doc2bow(self.tokenizer(query))
+        bag = bag if self.ranking == "bm25" else self.weighting[bag]
+        scores = self.index[self.topics[bag] if self.ranking == "lsa" else bag]
+        best = argsort(scores, topn, reverse=True).tolist()
+        return [(number, float(scores[number])) for number in best if scores[number] > 1e-6]

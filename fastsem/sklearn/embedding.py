@@ -1,0 +1,131 @@
+"""EmbeddingVectorizer: a document as the weighted mean of its words' vectors."""
+
+import os
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from fastsem import loading
+from fastsem._checks import one_of, positive_number
+from fastsem._jobs import run_sized
+from fastsem._native.products import project
+from fastsem.corpora import EncodedCorpus, RawText, Tokenizer
+from fastsem.corpora.bags import peek
+from fastsem.corpora.encoded import stream
+from fastsem.corpora.terms import TermStatistics, count_terms, look_up
+from fastsem.models import Word2Vec
+from fastsem.models.tfidfmodel import smooth_idf
+from fastsem.sklearn._base import Transformer
+from fastsem.vectors.table import unit
+
+Weighting = Literal["mean", "tfidf", "sif"]
+
+
+class EmbeddingVectorizer(Transformer):
+    """Turns strings, or lists of tokens, into rows of float32. One with no known word is zeros.
+
+    Args:
+        vectors: A KeyedVectors, a model, or the path of either; a path spares `clone` a copy. By
+            default skip-gram is trained on the documents given to `fit`.
+        weighting: "mean"; "tfidf", by each word's idf; or "sif" (Arora et al. 2017), by
+            smoothing / (smoothing + the word's frequency), less the documents' common direction.
+        unit_words: Scale each word's vector to length 1 first, as `get_mean_vector` does.
+        normalize: Scale each document's vector to length 1 last.
+        smoothing: For "sif".
+        tokenizer: For strings; by default `Tokenizer()`.
+        training: Arguments of Word2Vec, if there are no `vectors`.
+    """
+
+    def __init__(
+        self,
+        vectors: Any = None,
+        weighting: Weighting = "mean",
+        unit_words: bool = True,
+        normalize: bool = False,
+        smoothing: float = 1e-3,
+        tokenizer: Tokenizer | None = None,
+        training: dict[str, Any] | None = None,
+    ) -> None:
+        self.vectors, self.weighting, self.smoothing = vectors, weighting, smoothing
+        self.unit_words, self.normalize = unit_words, normalize
+        self.tokenizer, self.training = tokenizer, training
+
+    def fit(self, X: Any, y: Any = None) -> "EmbeddingVectorizer":
+        self._fit(self._encoded(X))
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float32]:
+        self._fit(text := self._encoded(X))
+        return self._rows(text)
+
+    def transform(self, X: Any) -> NDArray[np.float32]:
+        check_is_fitted(self)
+        return self._rows(self._encoded(X))
+
+    def _encoded(self, documents: Any) -> EncodedCorpus:
+        if isinstance(documents, (str, bytes)) or hasattr(documents, "columns"):
+            raise ValueError("pass a list or column of documents: strings, or lists of tokens")
+        are_strings, documents = peek(documents, lambda first: isinstance(first, str))
+        return EncodedCorpus(RawText(documents, None, self.tokenizer) if are_strings else documents)
+
+    def _fit(self, text: EncodedCorpus) -> None:
+        one_of("weighting", self.weighting, Weighting)
+        smoothing, model = positive_number("smoothing", self.smoothing), self.vectors
+        if model is None:
+            settings = {"sg": 1, "alpha": 0.05, "deterministic": True, **(self.training or {})}
+            model = Word2Vec(text, **settings)
+        elif self.training:
+            raise ValueError("pass vectors or training, not both")
+        elif isinstance(model, (str, os.PathLike)):
+            model = loading.load(model)
+        self.wv_ = getattr(model, "wv", model)
+        self._n_features_out = self.wv_.vector_size
+        self.weights_: dict[Any, float] = {}
+        self.unseen_weight_, self.direction_ = 1.0, np.zeros(self.wv_.vector_size, np.float32)
+        if self.weighting == "tfidf":
+            numbers = np.arange(len(text.tokens), dtype=np.int32)
+            dfs = TermStatistics.of(count_terms(batch, numbers) for batch, _ in stream(text, 1)).dfs
+            weights = smooth_idf(dfs[: len(numbers)], len(text))
+            self.unseen_weight_ = float(smooth_idf(0, len(text)))
+        elif self.weighting == "sif":
+            weights = smoothing / (smoothing + text.counts / max(len(text.ids), 1))
+        else:
+            return
+        self.weights_ = dict(zip(text.tokens, weights.tolist(), strict=True))
+        if self.weighting == "sif" and len(text) > 1:
+            rows = self._pooled(text)
+            self.direction_ = np.linalg.eigh(rows.T @ rows)[1][:, -1]
+
+    def _rows(self, text: EncodedCorpus) -> NDArray[np.float32]:
+        rows = self._pooled(text)
+        if self.direction_.any():
+            rows -= np.outer(rows @ self.direction_, self.direction_)
+        return np.asarray(unit(rows) if self.normalize else rows, np.float32)
+
+    def _pooled(self, text: EncodedCorpus) -> NDArray[np.float32]:
+        known = [token for token in text.tokens if token in self.wv_]
+        columns = look_up(text.tokens, {token: column for column, token in enumerate(known)})
+        vectors = np.asarray(
+            self.wv_[known] if known else np.empty((0, self._n_features_out)), "f4"
+        )
+        weights = np.array([self.weights_.get(token, self.unseen_weight_) for token in known])
+        # A last column adds up the divisor: the words' weight, or for SIF their number.
+        table = np.empty((len(known), vectors.shape[1] + 1), np.float32)
+        table[:, :-1] = (unit(vectors) if self.unit_words else vectors) * weights[:, None]
+        table[:, -1] = 1 if self.weighting == "sif" else weights
+        rows, done = np.zeros((len(text), vectors.shape[1]), np.float32), 0
+        for batch, _ in stream(text, 1):
+            bags = count_terms(batch, columns)
+            sums = np.zeros((bags.documents, table.shape[1]), np.float32)
+            run_sized(partial(project, *bags, table, sums), len(bags.ids) * table.shape[1])
+            own, done = rows[done : done + len(sums)], done + len(sums)
+            np.divide(sums[:, :-1], sums[:, -1:], out=own, where=sums[:, -1:] > 0)
+        return rows
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
