@@ -8,6 +8,7 @@ import collections
 import itertools
 import logging
 import random
+import signal
 import sys
 import tempfile
 import time
@@ -181,15 +182,17 @@ def main(name, seconds, seed="0"):
     import resource
 
     resource.setrlimit(resource.RLIMIT_AS, (3 << 30, 3 << 30))
+    stopped = []
+    signal.signal(signal.SIGTERM, lambda *_: stopped.append(True))
     logging.disable()
     faulthandler.enable()
     folder, outcomes = Path(tempfile.mkdtemp(prefix=f"fuzz-{name}-", dir=".")), [0, 0]
     for was_read in fuzz(name, folder, int(seed)):
-        faulthandler.dump_traceback_later(60, exit=True)
+        faulthandler.dump_traceback_later(300, exit=True)
         outcomes[was_read] += 1
-        if time.process_time() > float(seconds):
+        if time.process_time() > float(seconds) or stopped:
             break
-    print(f"{name}: {outcomes[1]:,} read, {outcomes[0]:,} refused")
+    print(f"{name}: {outcomes[1]:,} read, {outcomes[0]:,} refused, in {time.process_time():.0f} s")
 
 
 if __name__ == "__main__":

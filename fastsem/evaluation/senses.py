@@ -11,7 +11,8 @@ from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.storage.saveload import SaveLoad
 from fastsem.vectors.table import Key, unit
 
-_PASSES, _BATCH = 3, 1000
+_PASSES, _BATCH = 2, 1000
+_SWEEPS = 6  # of coordinate descent, while learning: rough codes serve, and exact ones take minutes
 _PENALTY = 0.2  # on the coefficients of unit vectors; about five are then in use
 
 
@@ -54,6 +55,7 @@ class WordSenses(SaveLoad):
             alpha=_PENALTY,
             fit_algorithm="cd",
             positive_code=True,
+            transform_max_iter=_SWEEPS,
             dict_init=unit(clusters.fit(vectors).cluster_centers_),
             random_state=seed,
         )
@@ -71,7 +73,11 @@ class WordSenses(SaveLoad):
 
         vector = unit(unit(np.asarray(self.wv[word], np.float32)) - self.centre)
         weights = sparse_encode(
-            vector[None], self.atoms, algorithm="lasso_cd", alpha=_PENALTY / 2, positive=True
+            vector[None].astype(float),
+            self.atoms.astype(float),
+            algorithm="lasso_cd",
+            alpha=_PENALTY / 2,
+            positive=True,
         )[0]
         chosen = [atom for atom in np.argsort(-weights)[:most] if weights[atom] > weights.max() / 5]
         # Halfway to the word, so that a meaning is shown by words that have to do with both.
