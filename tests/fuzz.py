@@ -82,7 +82,8 @@ def word2vec(folder):
 
 def facebook(folder):
     def read(path):
-        models.fasttext.load_facebook_vectors(path)[["cat", "unknown"]]
+        vectors = models.fasttext.load_facebook_vectors(path)
+        vectors[[word for word in ("cat", "unknown") if word in vectors]]
 
     trained = (models.FastText(TEXT, vector_size=2, min_count=1, bucket=5, hs=hs) for hs in (0, 1))
     return list(written(folder, *(lambda p, m=m: save_facebook_model(m, p) for m in trained))), read

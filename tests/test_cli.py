@@ -32,8 +32,8 @@ def test_train_from_standard_input_to_a_model(corpus_path):
     ("arguments", "message"),
     [
         (["nowhere.txt", "-o", "out"], "No such corpus file"),
-        (["corpus.txt", "-o", "./corpus.txt"], "part of the corpus"),
-        ([".", "-o", "corpus.txt"], "part of the corpus"),
+        (["corpus.txt", "-o", "./corpus.txt"], "part of the input"),
+        ([".", "-o", "corpus.txt"], "part of the input"),
         (["corpus.txt", "-o", "no/folder"], "cannot write"),
         (["corpus.txt", "-o", "out", "--min-count", 10**6], "lower --min-count"),
         (["corpus.txt", "-o", "out", "--alpha", 99], "too high"),

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import gensim
 import numpy as np
@@ -13,6 +14,7 @@ from fastsem import matutils, similarities
 from fastsem.corpora import Dictionary, MmCorpus, TextCorpus
 from fastsem.models import KeyedVectors, TfidfModel
 from fastsem.similarities import MatrixSimilarity, Similarity, SparseMatrixSimilarity
+from fastsem.test.utils import common_corpus, common_texts
 
 
 @pytest.fixture(params=["MatrixSimilarity", "SparseMatrixSimilarity", "Similarity"])
@@ -185,3 +187,16 @@ def test_saved_corpora_and_wmd_load(library, sentences, corpus_path, tmp_path):
         sentences[:3], vectors if library is fastsem else vectors.to_gensim()
     )
     np.testing.assert_allclose(copy(index)[sentences[3]], index[sentences[3]], rtol=1e-5)
+
+
+def test_files_of_the_first_release_open():
+    saved = fastsem.load(Path(__file__).parent / "data" / "documents-v1.model")
+    for phrases in saved.phrases, saved.frozen:
+        assert phrases[["graph", "minors"]] == ["graph_minors"]
+    assert saved.smart[[(0, 1)]] == [(0, pytest.approx(0.1267, abs=1e-4))]
+    assert saved.entropy[[(0, 1)]] == [(0, 1)]
+    assert [index.search("trees")[0][0] for index in saved.indexes] == [5, 5, 5]
+    assert saved.sharded[common_corpus[3]].argmax() == 3
+    for model in saved.unfinished:
+        model.resume(common_texts * 9)
+        assert len(model.loss_history) == 2

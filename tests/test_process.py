@@ -104,7 +104,7 @@ def test_memory_stops_growing_at_the_budget(python, corpus_path):
 
 
 def test_importing_loads_no_extra(python):
-    heavy = {"gensim", "joblib", "ot", "scipy", "usearch", "tqdm"}
+    heavy = {"gensim", "joblib", "ot", "scipy", "usearch", "tqdm", "sklearn", "matplotlib", "pooch"}
     assert python(f"import sys, fastsem; print(sys.modules.keys() & {heavy})") == "set()"
 
 

@@ -18,6 +18,8 @@ _TERMS_AT_ONCE = 1024
 
 
 class TermSimilarityIndex(SaveLoad):
+    """A source of similar terms, to subclass."""
+
     def most_similar(self, term: str, topn: int = 10) -> Similar:
         """Up to `topn` other terms with their similarities, nearest first."""
         raise NotImplementedError

@@ -136,6 +136,8 @@ def load_object(
         else:
             beside = name if isinstance(source, (str, os.PathLike)) else None
             loaded = Converter(resolver, beside, mmap).convert(read_pickle(head + file.read()))
+        if path and isinstance(loaded, SaveLoad):
+            loaded._loaded_from(path)
     except (UntrustedError, EOFError) as error:
         raise type(error)(f"cannot load {name}: {error}") from None
     except ValueError as error:
@@ -144,6 +146,4 @@ def load_object(
         raise ValueError(f"cannot load {name}: it is damaged or truncated ({error!r})") from error
     if not isinstance(loaded, SaveLoad):
         raise ValueError(f"cannot load {name}: it holds a {type(loaded).__name__}, not a model")
-    if path:
-        loaded._loaded_from(path)
     return loaded

@@ -1,0 +1,126 @@
+"""The commands besides `train`'s plain use."""
+
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import fastsem
+from fastsem.cli import main
+from fastsem.models import Word2Vec
+from fastsem.models.callbacks import CallbackAny2Vec, Checkpoint, StopTraining
+
+NOTES = "\ufeffCats chase mice.\r\n\r\nDogs chase \x1b[;CATS and cars!\r\nA ação subiu.\r\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(corpus_path, sentences, monkeypatch):
+    monkeypatch.chdir(corpus_path.parent)
+    Word2Vec(sentences, vector_size=8, workers=1).save("w.model")
+    Path("notes.txt").write_bytes(NOTES.encode())
+    Path("pairs.tsv").write_text("a1\ta2\t9\na1\tb1\t1\nc1\tc2\t9\n")
+
+
+def run(line, code=0, **options):
+    result = CliRunner().invoke(main, line.split(), catch_exceptions=False, **options)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def data(line, **options):
+    return json.loads(run(f"{line} --json", **options).stdout)
+
+
+def test_queries():
+    vectors = fastsem.load("w.model").wv
+    assert [
+        tuple(hit.values()) for hit in data("similar w.model A1 b1")["A1"]
+    ] == vectors.most_similar("a1")
+    word, score = vectors.most_similar(["b1", "a2"], ["a1"])[0]
+    assert run("analogy w.model a1 b1 a2 -n 1").stdout == f"{word}  {score:.3f}\n"
+    assert data("similar w.model a1 --senses")["a1"][0]["words"][0][0] == "a"
+
+
+def test_convert_and_info():
+    for source, target in (
+        ("w.model", "w.bin.gz"),
+        ("w.bin.gz", "w.txt --no-header --limit 5"),
+        ("w.txt", "v.model"),
+    ):
+        run(f"convert {source} {target}")
+    assert (fastsem.load("v.model").vectors == fastsem.load("w.model").wv.vectors[:5]).all()
+    facts = data("info w.model")
+    assert (facts["class"], facts["words"], facts["window"]) == ("Word2Vec", 320, 5)
+    assert "word2vec binary" in run("info w.bin.gz").stdout
+
+
+def test_evaluate_and_compare():
+    run("convert w.model w.txt")
+    assert run("evaluate w.model w.txt -t pairs.tsv").stdout.split()[-4:] == ["0.866", "(100%)"] * 2
+    found = data("compare corpus.txt -t pairs.tsv --vector-size 8")
+    assert [score["value"] > 0.8 for score in found["scores"]] == [True] * len(found["seconds"])
+
+
+@pytest.mark.parametrize("by", ["tfidf", "bm25", "lsa"])
+def test_search(by):
+    run(f"train notes.txt -m {by} --strip-accents -o index.model")
+    for source in f"notes.txt --by {by} --strip-accents", "index.model":
+        found = data(f"search {source} -q cats -q acao -q zebra")
+        assert [[hit["line"] for hit in hits] for hits in found.values()] == [[1, 3], [4], []]
+    assert "\x1b" not in run(f"search - --by {by} -q dogs", input=NOTES.encode()).stdout
+    assert data("search notes.txt pairs.tsv --whole-files -q a1")["a1"][0]["file"] == "pairs.tsv"
+
+
+@pytest.mark.parametrize("rest", ["", "a1 b1 --method svd", "a1 b1 -k analogies", "-k loss"])
+def test_plot(rest):
+    run(f"plot w.model -o out.svg {rest}")
+    assert "<svg" in Path("out.svg").read_text()
+
+
+def test_raw_text():
+    assert "--raw" in run("train notes.txt -o n.txt --min-count 1").stderr
+    assert data("train notes.txt -o n.txt --min-count 1 --stop-words english")["tokens"] == 9
+    assert fastsem.load("n.txt").index_to_key[:2] == ["chase", "cats"]
+    run("train notes.txt -m doc2vec --raw -o d.model --min-count 1")
+    assert len(data("similar d.model 0 --documents")["0"]) == 3
+
+
+def test_resuming(sentences):
+    class Stop(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            raise StopTraining
+
+    settings = {"sg": 1, "alpha": 0.05, "vector_size": 8, "workers": 1}
+    Word2Vec(sentences, **settings, callbacks=[Checkpoint("c"), Stop()])
+    line = "train corpus.txt --vector-size 8 --workers 1 --checkpoint"
+    assert "--resume" in run(f"{line} c -o a.txt", 1).stderr
+    assert "window 5" in run(f"{line} c -o a.txt --resume --window 2", 1).stderr
+    run(f"{line} c -o a.txt --resume")
+    run(f"{line} fresh -o b.txt --resume")
+    assert Path("a.txt").read_bytes() == Path("b.txt").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "message"),
+    [
+        ("similar w.model zebra", 1, "not among"),
+        ("similar missing a1", 1, "No such file"),
+        ("similar w.model a1 --documents", 1, "no documents'"),
+        ("info notes.txt", 1, "line 1"),
+        ("convert w.model w.model", 1, "part of the input"),
+        ("plot w.model -o w.model", 1, "part of the input"),
+        ("plot w.model -o out.xyz", 2, ".png"),
+        ("plot w.model a1 -k analogies -o out.png", 2, "in pairs"),
+        ("search w.model -q a", 1, "not an index"),
+        ("search notes.txt -q a --topics 3", 2, "--by lsa"),
+        ("train notes.txt -m tfidf -o x --window 3", 2, "does not apply"),
+        ("train corpus.txt -o x --resume", 2, "--checkpoint"),
+        ("train corpus.txt -o x --checkpoint corpus.txt --resume", 1, "part of the input"),
+        ("evaluate w.model -t w.model", 1, ".conll"),
+    ],
+)
+def test_errors_take_a_line_and_change_nothing(line, code, message):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert message in run(line, code).stderr.splitlines()[-1]
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
