@@ -115,6 +115,9 @@ def _trained(name: str, text: Any, given: dict[str, Any]) -> Any:
             setattr(model, key, settings[key])
         elif (saved := getattr(model, key, getattr(model.wv, key, settings[key]))) != settings[key]:
             raise click.ClickException(f"{path} was begun with {key} {saved}, not {settings[key]}")
+    words, commonest = getattr(text, "words", text), model.wv.index_to_key[0]
+    if words.token_counts().get(commonest) != model.wv.get_vecattr(commonest, "count"):
+        raise click.ClickException(f"{path} was begun on another corpus")
     note(f"Resuming from {path}")
     model.resume(text, callbacks=callbacks)
     return model

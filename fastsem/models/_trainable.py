@@ -174,6 +174,10 @@ class Trainable(VocabularyBuilder):
     def _finish_training(self) -> None:
         """Bring anything that is derived from the weights up to date."""
 
+    def prepare_weights(self, update: bool = False) -> None:
+        super().prepare_weights(update)
+        self._run = self._run if update else None  # fresh weights have nothing to go on from
+
     def get_latest_training_loss(self) -> float:
         """The loss summed over the latest call of `train` so far, if `compute_loss` was set."""
         return self.running_training_loss

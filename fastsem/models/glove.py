@@ -117,6 +117,7 @@ class GloVe(GloVeWeights):
             raise ValueError(f"no word occurs min_count={self.min_count} times")
         if not update:
             self._clear(contexts)
+            self._run = None
         self._add_words(found)
 
     def train(
