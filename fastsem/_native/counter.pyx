@@ -125,9 +125,9 @@ cdef class RowCounter:
         cdef int64_t[::1] size = sizes
         cdef Py_ssize_t i, end = 0
         cdef int threads = self.sums.size()
-        cdef Py_ssize_t chunk = 1 + size.shape[0] // (64 * threads)
+        cdef Py_ssize_t count = size.shape[0], chunk = 1 + count // (64 * threads)
         with nogil:
-            for i in prange(size.shape[0], num_threads=threads, schedule="dynamic", chunksize=chunk):
+            for i in prange(count, num_threads=threads, schedule="dynamic", chunksize=chunk):
                 size[i] = self.count_row(self.sums[threadid()], first + i, &columns[room[i]],
                                          &values[room[i]], divisor, control)
             for i in range(size.shape[0]):

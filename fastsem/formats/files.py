@@ -71,10 +71,16 @@ def read_bytes(file: IO[Any], size: int, encoding: str = "utf-8") -> bytes:
     return data.encode(encoding) if isinstance(data, str) else data
 
 
+def explained(error: UnicodeDecodeError, more: str) -> UnicodeDecodeError:
+    """A new error, since a changed `reason` would not survive the way to another process."""
+    return UnicodeDecodeError(
+        error.encoding, error.object, error.start, error.end, error.reason + more
+    )
+
+
 def located(error: UnicodeDecodeError, line: int, name: str) -> UnicodeDecodeError:
     advice = "Save it as UTF-8, or pass open(path, encoding=...) as the file"
-    error.reason += f", in line {line} of {name}. {advice}"
-    return error
+    return explained(error, f", in line {line} of {name}. {advice}")
 
 
 def read_lines(source: Source, encoding: str = "utf-8", errors: str = "strict") -> list[str]:

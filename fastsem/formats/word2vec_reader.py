@@ -14,7 +14,7 @@ from fastsem._checks import whole_number
 from fastsem._jobs import Job
 from fastsem._native.records import Block
 from fastsem.config import thread_count
-from fastsem.formats.files import read_bytes
+from fastsem.formats.files import explained, read_bytes
 from fastsem.formats.kinds import HEADER, NUMBER, Kind, kind_of, starts_with_text_record
 from fastsem.formats.word2vec_keys import ends_in_number, has_stray_number
 
@@ -154,11 +154,11 @@ class VectorReader:
             try:
                 keys.append(key.decode(self._encoding, self._unicode_errors))
             except UnicodeDecodeError as error:
-                error.reason += (
+                raise explained(
+                    error,
                     f", in {self._where(block, len(keys))}. Pass the file's encoding=, or "
-                    "unicode_errors='replace' if a word was cut inside a character"
-                )
-                raise
+                    "unicode_errors='replace' if a word was cut inside a character",
+                ) from None
         return keys
 
     def _where(self, block: Block, index: int) -> str:

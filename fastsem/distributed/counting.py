@@ -1,0 +1,136 @@
+"""Each shard is counted on a worker, and the counts merge as a tree, in the order of the text.
+
+Every task is a pure function of its shard, so Dask simply runs again what a lost worker held.
+"""
+
+import collections
+import pickle
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fastsem._sparse import Csr
+from fastsem.corpora.dictionary import Dictionary
+from fastsem.corpora.encoded import EncodedCorpus
+from fastsem.corpora.sources import CorpusFile
+from fastsem.counting.windows import Window
+from fastsem.distributed.shards import SHARD_BYTES, Shard, split
+from fastsem.models.cooccurrence import Cooccurrence
+from fastsem.text.tokenizer import Tokenizer
+from fastsem.training.vocabulary import new_words
+
+_BRANCHES = 4
+
+
+def vocabulary(
+    client: Any,
+    files: CorpusFile,
+    tokenizer: Tokenizer | None = None,
+    shard_bytes: int = SHARD_BYTES,
+) -> collections.Counter[str]:
+    """Each token's count, in order of first sight, as `build_vocab_from_freq` takes it.
+
+    Args:
+        client: A `distributed.Client`.
+        files: A path, folder or URL, or a list of them, that every worker can open.
+        tokenizer: For raw text. By default tokens are what stands between spaces.
+        shard_bytes: Uncompressed local files are cut into pieces of about this size.
+    """
+    return _vocabulary(client, _texts(client, files, tokenizer, shard_bytes))
+
+
+def dictionary(
+    client: Any,
+    files: CorpusFile,
+    tokenizer: Tokenizer | None = None,
+    shard_bytes: int = SHARD_BYTES,
+) -> Dictionary:
+    """The unpruned `Dictionary` of the lines, with all that TF-IDF and BM25 need to know."""
+    texts = _texts(client, files, tokenizer, shard_bytes)
+    parts = client.map(Dictionary, texts, prune_at=None, pure=False)
+    whole: Dictionary = _merged(client, parts, _add_dictionaries)
+    return whole
+
+
+def cooccurrence(
+    client: Any,
+    files: CorpusFile,
+    tokenizer: Tokenizer | None = None,
+    shard_bytes: int = SHARD_BYTES,
+    **options: Any,
+) -> Cooccurrence:
+    """Exactly `Cooccurrence(corpus_file=files, **options)`. The matrix must fit in one worker."""
+    counts = Cooccurrence(**options)
+    if counts.sample:
+        raise ValueError("subsampled counts depend on how the text is cut: leave out sample")
+    texts = _texts(client, files, tokenizer, shard_bytes)
+    found, keys = _vocabulary(client, texts), counts.index_to_key
+    if not counts.fixed_vocabulary:
+        keys = new_words(found, [], counts.min_count, counts.max_final_vocab)
+    if not keys:
+        raise ValueError(f"no word occurs min_count={counts.min_count} times")
+    window = Window(counts.window, counts.weighting, counts.side)
+    shared = client.submit(
+        pickle.loads, pickle.dumps(keys), pure=False
+    )  # sent once, and never lost
+    parts = [
+        client.submit(_whole_counts, text, shared, window, counts.memory_limit, pure=False)
+        for text in texts
+    ]
+    del texts  # each can then be freed as soon as it is counted
+    matrix = _merged(client, parts, sum)
+    matrix.data = matrix.data / window.scale
+    counts._set(keys, np.array([found[key] for key in keys], np.int64), matrix)
+    return counts
+
+
+def _texts(
+    client: Any, files: CorpusFile, tokenizer: Tokenizer | None, shard_bytes: int
+) -> list[Any]:
+    """Even the files' sizes are asked of a worker: the client need not see them."""
+    shards = client.submit(split, files, shard_bytes, pure=False).result()
+    return [client.submit(_encode, *shard, tokenizer, pure=False) for shard in shards]
+
+
+def _encode(path: str, start: int, stop: int | None, tokenizer: Tokenizer | None) -> EncodedCorpus:
+    return Shard(path, start, stop).encode(tokenizer, threads=1)  # Dask runs a task on each thread
+
+
+def _vocabulary(client: Any, texts: list[Any]) -> collections.Counter[str]:
+    parts = client.map(EncodedCorpus.token_counts, texts, pure=False)
+    return collections.Counter(_merged(client, parts, _add_counts))
+
+
+def _merged(client: Any, parts: list[Any], add: Callable[[list[Any]], Any]) -> Any:
+    """Empties `parts`, so that each is freed once it has been merged."""
+    while len(parts) > 1:
+        groups = [parts[at : at + _BRANCHES] for at in range(0, len(parts), _BRANCHES)]
+        parts[:] = [client.submit(add, group, pure=False) for group in groups]
+        del groups
+    return parts.pop().result()
+
+
+def _add_counts(parts: list[dict[str, int]]) -> dict[str, int]:
+    total: collections.Counter[str] = collections.Counter()
+    for part in parts:
+        total.update(part)
+    return total
+
+
+def _add_dictionaries(parts: list[Dictionary]) -> Dictionary:
+    total = Dictionary()
+    for part in parts:
+        total.merge_with(part)
+    return total
+
+
+def _whole_counts(text: EncodedCorpus, keys: list[str], window: Window, memory_limit: int) -> Csr:
+    """Scaled to whole numbers, which add up to the same in any order."""
+    settings: dict[str, Any] = {"side": window.side, "workers": 1, "memory_limit": memory_limit}
+    sentences: Any = text if len(text) else []
+    counts = Cooccurrence(
+        sentences, None, window.size, window.weighting, vocabulary=keys, **settings
+    )
+    counts.matrix.data = np.rint(counts.matrix.data * window.scale)
+    return counts.matrix
