@@ -63,7 +63,7 @@ def test_vocabulary_and_dictionary(client, corpus_path):
 
 def test_an_unreadable_shard_is_named(client, tmp_path):
     (tmp_path / "old.txt").write_bytes(b"fine\n" * 9 + b"caf\xe9\n")
-    with pytest.raises(UnicodeDecodeError, match=r"old\.txt, counting from byte"):
+    with pytest.raises(ValueError, match=r"old\.txt, counting from byte"):
         distributed.vocabulary(client, tmp_path, shard_bytes=20)
     with pytest.raises(FileNotFoundError, match="missing"):
         distributed.vocabulary(client, tmp_path / "missing")

@@ -262,7 +262,7 @@ def test_large_searches_use_threads_and_agree(rng):
 
 
 def test_indexer(vectors, tmp_path):
-    HnswIndexer(vectors).save(tmp_path / "index")
+    HnswIndexer(vectors, workers=1).save(tmp_path / "index")
     indexer = HnswIndexer.load(tmp_path / "index", vectors)
     for key in KEYS[:20]:
         assert_same(

@@ -64,7 +64,7 @@ cdef void fill_band(const Sparse* matrix, const int64_t* rows, Py_ssize_t row_co
             ends[tile], total = total, total + ends[tile]
     for tile in range(mask + 1):
         at = ends[tile - 1] if tile else 0
-        shuffle(cells + at, ends[tile] - at, random_at(seed, (rows[0] << bits) + tile))
+        shuffle(cells + at, ends[tile] - at, random_at(seed, (<uint64_t>rows[0] << bits) + tile))
 
 
 cdef inline void shuffle(fs_cell* cells, uint32_t count, uint64_t seed) noexcept nogil:

@@ -2,6 +2,7 @@
 
 from cython.parallel cimport prange
 from libc.stdint cimport int8_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from fastsem._native.control cimport Control
@@ -76,19 +77,24 @@ def add_rows(float[:, ::1] out, const int64_t[::1] starts, const int64_t[::1] ro
 
     A negative row ~b stands for the first value of bucket b, which has never been trained.
     """
-    cdef const float* data = <const float*><size_t>matrix.ctypes.data  # mapped files are unaligned
-    cdef Py_ssize_t i, at, column, dim = out.shape[1]
-    cdef const float* row
+    cdef const char* data = <const char*><size_t>matrix.ctypes.data  # mapped files are unaligned
+    cdef Py_ssize_t i, at, dim = out.shape[1]
     cdef float* total
     for i in prange(out.shape[0], nogil=True, num_threads=threads, schedule="dynamic",
                     chunksize=256):
         total = &out[i, 0]
         for at in range(starts[i], starts[i] if control.stopping.load() else starts[i + 1]):
             if at + 8 < rows.shape[0] and rows[at + 8] >= 0:
-                fs_prefetch(data + rows[at + 8] * dim, dim, False)
+                fs_prefetch(<const float*>(data + 4 * rows[at + 8] * dim), dim, False)
             if rows[at] < 0:
                 add_random_row(total, dim, random_at(seed, ~rows[at]), <float>1 / dim)
             else:
-                row = data + rows[at] * dim
-                for column in range(dim):
-                    total[column] += row[column]
+                add_unaligned(total, data + 4 * rows[at] * dim, dim)
+
+
+cdef inline void add_unaligned(float* total, const char* row, Py_ssize_t dim) noexcept nogil:
+    cdef Py_ssize_t column
+    cdef float value = 0
+    for column in range(dim):
+        memcpy(&value, row + 4 * column, 4)
+        total[column] += value

@@ -94,7 +94,10 @@ def _texts(
 
 
 def _encode(path: str, start: int, stop: int | None, tokenizer: Tokenizer | None) -> EncodedCorpus:
-    return Shard(path, start, stop).encode(tokenizer, threads=1)  # Dask runs a task on each thread
+    try:
+        return Shard(path, start, stop).encode(tokenizer, threads=1)  # Dask has a task a thread
+    except UnicodeDecodeError as error:  # which would reach the client without its message
+        raise ValueError(str(error)) from None
 
 
 def _vocabulary(client: Any, texts: list[Any]) -> collections.Counter[str]:
