@@ -21,6 +21,7 @@ LONGEST_SPAN = 1 << 14
 MOST_NEGATIVES = 1 << 16
 _WORDS_PER_THREAD = 100_000  # a shorter run takes milliseconds, and needs every step undiluted
 _COPIED_ROWS = 4096
+_COPIED_ROWS_IN_STEP = 32_768  # in a repeatable run, where the busiest of the rest sets the pace
 _COPIED_USES = 250  # in a whole run, times the square of the number of threads
 # In a repeatable run, threads add up their steps for the other rows after each round. This is how
 # often all of them together may use one such row in a round, at the default rate and window. Two
@@ -143,25 +144,27 @@ class Network:
 
     def _layers(self, uses: NDArray[np.float64], threads: int) -> Layers:
         grams = targets = nodes = None
+        most = _COPIED_ROWS_IN_STEP if self.deterministic else _COPIED_ROWS
+        layer = functools.partial(_layer, most=most)
         if self.subwords:
             visits = np.repeat(uses, np.diff(self.subwords.starts))
-            grams = _layer(self.subwords.vectors, np.bincount(self.subwords.rows, visits), threads)
+            grams = layer(self.subwords.vectors, np.bincount(self.subwords.rows, visits), threads)
         if self.target_vectors is not None:
             draws = 0 if self.noise is None else self.noise * uses.sum()
-            targets = _layer(self.target_vectors, uses + draws, threads)
+            targets = layer(self.target_vectors, uses + draws, threads)
         if self.tree and self.node_vectors is not None:
-            nodes = _layer(
+            nodes = layer(
                 self.node_vectors, self.tree.traffic(uses).reshape(-1, 2).sum(1), threads
             )
         inputs = uses * (self.composition != Composition.NONE)
-        return Layers(_layer(self.vectors, inputs, threads), grams, targets, nodes)
+        return Layers(layer(self.vectors, inputs, threads), grams, targets, nodes)
 
 
-def _layer(weights: Matrix, uses: NDArray[np.number], threads: int) -> Layer:
+def _layer(weights: Matrix, uses: NDArray[np.number], threads: int, most: int) -> Layer:
     """Copies slow a row's learning, the more so the more there are: copy only rows that are used
     so often that it does not matter."""
     busy = np.flatnonzero(uses >= _COPIED_USES * threads**2)
-    busy = busy[np.argsort(-uses[busy], kind="stable")[: _COPIED_ROWS if threads > 1 else 0]]
+    busy = busy[np.argsort(-uses[busy], kind="stable")[: most if threads > 1 else 0]]
     others = float(np.delete(uses, busy).max(initial=0))
     if len(busy) and np.ptp(busy) < 1.25 * len(busy):  # as in a sorted vocabulary
         rows = np.append(0, np.arange(busy.min(), busy.max() + 1)).astype(np.int32)
