@@ -66,6 +66,17 @@ def test_pieces_and_updates_agree_with_one_batch(counts):
         np.testing.assert_allclose(model.projection.u, whole.projection.u, atol=0.02)
 
 
+def test_more_passes_make_up_for_small_pieces(counts):
+    matrix, settings = TfidfModel(counts)[counts], {"extra_samples": 10, "memory_limit": 1}
+    corpus = list(matutils.Sparse2Corpus(matrix))
+    once, more = (LsiModel(corpus, 30, onepass=flag, **settings) for flag in (True, False))
+    errors = [np.abs(model.projection.s / exact(matrix, 30) - 1).mean() for model in (once, more)]
+    assert errors[1] < errors[0] / 2
+    np.testing.assert_allclose(more.get_topics() @ more.get_topics().T, np.eye(30), atol=1e-4)
+    with pytest.raises(TypeError, match="read again"):
+        LsiModel(iter(corpus), onepass=False)
+
+
 def test_decay_matches_gensim(counts):
     corpus = list(matutils.Sparse2Corpus(counts))[:90]
     models = (

@@ -7,7 +7,7 @@ which damps the unwanted end of the spectrum far more than plain powers do.
 
 import contextlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
@@ -189,6 +189,27 @@ def merged(first: Factors, second: Factors, rank: int, threads: int) -> Factors:
         right = np.empty((len(first.right), len(values)), np.result_type(*sides))
         tall.product(sides, scales[:, None] * axes * _inverse(values), right)
     return Factors(None, values, right)
+
+
+def refined(pieces: Iterable[Csr], factors: Factors, threads: int) -> Factors:
+    """Better right factors of the pieces, one above the other, from one more pass (Nyström's)."""
+    terms, rank = factors.right.shape
+    basis, total = (aligned_zeros(terms, whole_lines(rank)) for _ in range(2))
+    basis[:, :rank], scale = factors.right, 1 / factors.values[0]
+    with _tall(threads) as tall:
+        for piece in pieces:
+            left, piece = aligned_zeros(piece.shape[0], basis.shape[1]), piece * scale
+            _Operator(piece, threads)(basis, left)
+            _Operator(piece.T.tocsr(), threads)(left, total, keep=1)
+        gram = sum(tall.each(terms, lambda rows: basis[rows].T.astype(float) @ total[rows]))
+        squares, axes = np.linalg.eigh(gram)
+        roots = np.sqrt(squares * (squares > 1e-6 * squares[-1]))
+        axes, values = (
+            _fit(part, rank)
+            for part in tall.axes(tall.product([total], axes * _inverse(roots), total))
+        )
+        right = tall.product([total], axes * _inverse(values), np.empty((terms, rank), np.float32))
+    return Factors(None, values / scale, right)
 
 
 def signs(vectors: Dense, dtype: DTypeLike) -> Dense:

@@ -17,7 +17,7 @@ from fastsem._sparse import is_sparse
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
 from fastsem.corpora.bags import Bags, bag_batches, regrouped
 from fastsem.corpora.transformed import BagTransformation
-from fastsem.counting.svd import Factors, merged, signs, truncated_svd
+from fastsem.counting.svd import Factors, merged, refined, signs, truncated_svd
 from fastsem.matutils import argsort
 from fastsem.storage.saveload import SaveLoad
 
@@ -42,14 +42,14 @@ class LsiModel(BagTransformation):
     A topic's sign makes its largest entry positive.
 
     Args:
-        corpus: Weighted documents, or a SciPy matrix of terms x documents. It is read once.
+        corpus: Weighted documents, or a SciPy matrix of terms x documents.
         num_topics: The number of factors. A corpus of lower rank gives fewer.
         id2word: Names the terms, and fixes their number.
         chunksize: The documents between two decays.
         decay: What earlier documents' weights are multiplied by before each chunk.
         distributed: Must be false.
-        onepass: Changes nothing: all that fits in `memory_limit` is factored at once, and larger
-            corpora piece by piece.
+        onepass: A corpus larger than `memory_limit` is factored piece by piece. If false, it is
+            then read `power_iters` more times, which makes up for that; and `decay` applies once.
         power_iters: More bring the last factors closer to the exact ones.
         extra_samples: Factors that are found besides, to the same end.
         dtype: Of `projection.u` and of results. The factoring itself is in float32.
@@ -110,40 +110,67 @@ class LsiModel(BagTransformation):
         """Update the factors. If the corpus raises an error, the model stays as it was."""
         decay = self.decay if decay is None else positive_number("decay", decay)
         size = self.chunksize if chunksize is None else whole_number("chunksize", chunksize, 1)
-        rank, threads = self.num_topics + self.extra_samples, thread_count(self.workers)
         u, s = self.projection.u, self.projection.s
-        factors = None if u is None else Factors(None, s, u)
-        grows, terms, documents = isinstance(self.id2word, FakeDict), self.num_terms, 0
+        old, terms = None if u is None else Factors(None, s, u), self.num_terms
         if is_sparse(corpus):
-            terms = max(terms, corpus.shape[0]) if grows else terms
-            size = max(corpus.shape[1], 1)
-        batches = bag_batches(corpus)
-        for bags, last in _marking_last(
-            self._pieces(batches, rank) if decay == 1 else regrouped(batches, size)
-        ):
-            terms = max(terms, bags.width) if grows else bags.within(terms, "len(id2word)")
-            documents += bags.documents
-            needed = 16 * terms * min(rank, terms, self.docs_processed + documents)
-            require_memory(needed, f"the factors of {terms:,} terms", "filter the dictionary")
-            new = self._factor(bags, terms, self.num_topics if last and not factors else rank)
-            if factors:
-                old = np.pad(factors.right, ((0, terms - len(factors.right)), (0, 0)))
-                old_factors = Factors(None, factors.values * decay, old)
-                new = merged(old_factors, new, self.num_topics if last else rank, threads)
-            factors = new if new.values.any() else None
+            terms = max(terms, corpus.shape[0]) if self._grows else terms
+        if self.onepass and decay != 1 and not is_sparse(corpus):
+            pieces = regrouped(bag_batches(corpus), size)
+            factors, documents, terms, _ = self._fold(pieces, old, decay, terms)
+        else:
+            if not self.onepass and isinstance(corpus, Iterator):
+                raise TypeError("onepass=False needs a corpus that can be read again")
+            factors, documents, terms, count = self._fold(self._pieces(corpus), None, 1, terms)
+            for _ in range(self.power_iters if count > 1 and not self.onepass else 0):
+                matrices = (bags.csr(terms) for bags in self._pieces(corpus))
+                factors = factors and refined(matrices, factors, thread_count(self.workers))
+            factors = self._merged(old, factors, decay if documents else 1, terms)
         if factors:
             self.projection = Projection(terms, self.num_topics, *self._finish(factors))
-        elif documents and self.projection.u is None:
+        elif documents:
             raise ValueError("LSI needs some terms, but every document is empty")
         self.num_terms, self.docs_processed = terms, self.docs_processed + documents
-        self.id2word = FakeDict(terms) if grows else self.id2word
+        self.id2word = FakeDict(terms) if self._grows else self.id2word
 
-    def _pieces(self, batches: Iterator[Bags], rank: int) -> Iterator[Bags]:
+    @property
+    def _grows(self) -> bool:
+        return isinstance(self.id2word, FakeDict)
+
+    @property
+    def _rank(self) -> int:
+        return self.num_topics + self.extra_samples
+
+    def _fold(
+        self, pieces: Iterator[Bags], factors: Factors | None, decay: float, terms: int
+    ) -> tuple[Factors | None, int, int, int]:
+        """The factors with each piece merged in, and the numbers of documents, terms and pieces."""
+        documents = count = 0
+        for bags in pieces:
+            terms = max(terms, bags.width) if self._grows else bags.within(terms, "len(id2word)")
+            documents, count = documents + bags.documents, count + 1
+            needed = 16 * terms * min(self._rank, terms, self.docs_processed + documents)
+            require_memory(needed, f"the factors of {terms:,} terms", "filter the dictionary")
+            factors = self._merged(factors, self._factor(bags, terms), decay, terms)
+        return factors, documents, terms, count
+
+    def _merged(
+        self, old: Factors | None, new: Factors | None, decay: float, terms: int
+    ) -> Factors | None:
+        new = new if new and new.values.any() else None
+        if old:
+            grown = terms - len(old.right)
+            right = np.pad(old.right, ((0, grown), (0, 0))) if grown else old.right
+            old = Factors(None, old.values * decay, right)
+        return (
+            merged(old, new, self._rank, thread_count(self.workers)) if old and new else old or new
+        )
+
+    def _pieces(self, corpus: Any) -> Iterator[Bags]:
         held: list[Bags] = []
         size = 0
-        for bags in batches:
+        for bags in bag_batches(corpus):
             held.append(bags)
-            size += _ENTRY_BYTES * len(bags.ids) + 4 * rank * bags.documents
+            size += _ENTRY_BYTES * len(bags.ids) + 4 * self._rank * bags.documents
             if size > self.memory_limit:
                 piece, held, size = Bags.joined(held), [], 0
                 yield piece
@@ -151,7 +178,7 @@ class LsiModel(BagTransformation):
             piece, held = Bags.joined(held), []
             yield piece
 
-    def _factor(self, bags: Bags, terms: int, rank: int) -> Factors:
+    def _factor(self, bags: Bags, terms: int) -> Factors:
         """Only the terms that occur take part, so a few documents cost little."""
         occurs = np.zeros(terms, bool)
         occurs[bags.ids] = True
@@ -159,9 +186,9 @@ class LsiModel(BagTransformation):
         if sparing := used < terms // 2:
             bags = bags._replace(ids=(np.cumsum(occurs, dtype=np.int32) - 1)[bags.ids])
         matrix = bags.csr(used if sparing else terms)
-        extra = self.num_topics + self.extra_samples - rank
-        settings = self.power_iters, extra, self.random_seed or 0, thread_count(self.workers)
-        found = truncated_svd(matrix, max(min(rank, *matrix.shape), 1), *settings, with_left=False)
+        settings = self.power_iters, 0, self.random_seed or 0, thread_count(self.workers)
+        rank = max(min(self._rank, *matrix.shape), 1)
+        found = truncated_svd(matrix, rank, *settings, with_left=False)
         if not sparing:
             return found
         right = np.zeros((terms, found.right.shape[1]), found.right.dtype)
@@ -244,14 +271,6 @@ class LsiModel(BagTransformation):
     def _state_from_gensim(cls, state: dict[str, Any]) -> dict[str, Any]:
         own = {"workers": resolve_workers(None), "memory_limit": DEFAULT_MEMORY_LIMIT}
         return {"random_seed": None, "dtype": np.float64, **state, **own}
-
-
-def _marking_last(items: Iterator[Bags]) -> Iterator[tuple[Bags, bool]]:
-    item = next(items, None)
-    while item is not None:
-        following = next(items, None)
-        yield item, following is None
-        item = following
 
 
 def stochastic_svd(

@@ -153,9 +153,7 @@ class Network:
             draws = 0 if self.noise is None else self.noise * uses.sum()
             targets = layer(self.target_vectors, uses + draws, threads)
         if self.tree and self.node_vectors is not None:
-            nodes = layer(
-                self.node_vectors, self.tree.traffic(uses).reshape(-1, 2).sum(1), threads
-            )
+            nodes = layer(self.node_vectors, self.tree.traffic(uses).reshape(-1, 2).sum(1), threads)
         inputs = uses * (self.composition != Composition.NONE)
         return Layers(layer(self.vectors, inputs, threads), grams, targets, nodes)
 
