@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
@@ -47,7 +48,9 @@ def _test_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _scores(name: str, vectors: Any, tests: tuple[str, ...], most: int) -> list[evaluation.Score]:
-    logging.getLogger("fastsem.models.keyedvectors").setLevel(logging.ERROR)  # coverage is shown
+    logger = logging.getLogger("fastsem.models.keyedvectors")
+    click.get_current_context().call_on_close(partial(logger.setLevel, logger.level))
+    logger.setLevel(logging.ERROR)  # the table shows the coverage that it would warn of
     return evaluation.evaluate({name: vectors}, evaluation.TestSets.at(*tests), most)
 
 

@@ -167,7 +167,8 @@ def truncated_svd(
         def rotated(dense: Dense, change: Values) -> Dense:
             return tall.product([dense], change, np.empty((len(dense), rank), np.float32))
 
-        kept, left = rotated(left, rotation) if with_left else None, left[:0].copy()
+        kept = rotated(left, rotation) if with_left else None
+        del left  # before making room for the other side
         return Factors(kept, values / scale, rotated(right, rotation * _inverse(values)))
 
 
