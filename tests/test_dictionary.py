@@ -138,7 +138,7 @@ def test_matrix_market_both_ways(tmp_path_factory, corpus, name):
 
 def test_matrix_market_in_many_blocks_and_from_scipy(tmp_path, rng):
     matrix = scipy.sparse.random(300, 4000, 0.3, "csr", random_state=rng)
-    scipy.io.mmwrite(tmp_path / "scipy.mtx", matrix)
+    scipy.io.mmwrite(tmp_path / "scipy.mtx", matrix, precision=17)
     MmCorpus.serialize(tmp_path / "own.mm", MmCorpus(tmp_path / "scipy.mtx"))
     assert abs(scipy.io.mmread(tmp_path / "own.mm") - matrix).max() == 0
     assert_same_bags(MmCorpus(tmp_path / "own.mm")[-2:], matutils.Sparse2Corpus(matrix[-2:].T))

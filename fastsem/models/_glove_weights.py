@@ -87,7 +87,7 @@ class GloVeWeights(CorpusModel):
     def _sides(self) -> tuple[Side, Side]:
         vectors, locks = self._own_vectors(), as_locks("vectors_lockf", self.wv.vectors_lockf)
         for name in _WORD_ARRAYS + _CONTEXT_ARRAYS:
-            setattr(self, name, np.require(getattr(self, name), np.float32, "W"))
+            setattr(self, name, np.require(getattr(self, name), np.float32, ["W"]))
         words = Side(vectors, self.word_biases, self.word_history, locks)
         locks = locks if self.summed else np.ones(1, np.float32)
         contexts = Side(self.context_vectors, self.context_biases, self.context_history, locks)

@@ -275,7 +275,7 @@ class Trainable(VocabularyBuilder):
         """An array that the engine can use. For training, a converted one replaces the original."""
         if not hasattr(owner, name):
             raise RuntimeError(f"the model has no {name}: call build_vocab after changing its loss")
-        flags: Any = "CA" if read_only else "CAW"
+        flags: Any = ["C", "A"] if read_only else ["C", "A", "W"]
         weights: NDArray[np.float32] = np.require(getattr(owner, name), np.float32, flags)
         if weights.shape != shape:
             raise ValueError(f"{name} must have the shape {shape}, not {weights.shape}")

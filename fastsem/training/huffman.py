@@ -101,7 +101,7 @@ def extend_tree(tree: Tree, counts: NDArray[np.int64]) -> Tree:
 
     lengths = np.diff(tree.starts)
     lengths[moved] += 1
-    prefix = np.append(stem, 2 * fork + 1)
+    prefix = np.concatenate([stem, [2 * fork + 1]])
     new_steps = np.insert(
         twig.steps + 2 * (fork + 1),
         np.repeat(twig.starts[:-1], len(prefix)),
