@@ -30,6 +30,11 @@ JOBS = {
     "counts": ("count_jobs", 6),
     "glove": ("count_jobs", 20),
     "ppmi-svd": ("count_jobs", 2),
+    "cluster-skipgram": ("cluster_jobs", 1.4),
+    "cluster-cbow": ("cluster_jobs", 1.4),
+    "cluster-fasttext-skipgram": ("cluster_jobs", 1.4),
+    "cluster-fasttext-cbow": ("cluster_jobs", 1.4),
+    "cluster-glove": ("cluster_jobs", 1.4),
     "tokenise": ("bag_jobs", 6),
     "stem": ("bag_jobs", 2),
     "dictionary": ("bag_jobs", 8),
@@ -73,6 +78,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--seeds", type=int, nargs="+", default=[1], help="run once with each, and average")
     add("--alone", action="store_true", help="run no peer")
     add("--one-thread", action="store_true", help="also train with fastsem on one thread")
+    add("--workers", type=int, nargs="+", default=[1, 2, 8], help="the sizes of the clusters")
     add("--pword2vec", type=Path, help="the path of that program, to run it too")
     add("--facebook", type=Path, help="the path of the fasttext program, to run it too")
     add("--stanford", type=Path, help="the folder of Stanford's GloVe programs, to run them too")
@@ -80,6 +86,8 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def peers(job: str, arguments: argparse.Namespace) -> list[str]:
+    if job.startswith("cluster"):
+        return [f"{count} workers" for count in arguments.workers]
     if job in ("counts", "glove"):
         return ["Stanford"] if arguments.stanford else []
     if job == "skipgram" and arguments.pword2vec:

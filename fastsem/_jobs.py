@@ -88,9 +88,16 @@ class Job(Generic[Result]):
         return self._result
 
 
+def run_job(
+    work: Callable[[Control], Result], on_progress: Callable[[int], None] | None = None
+) -> Result:
+    """A Job, for a caller with nothing else to do."""
+    with Job(work) as job:
+        return job.result(on_progress)
+
+
 def run_sized(work: Callable[[int, Control], Result], operations: int) -> Result:
     """Run `work(threads, control)` on all cores, or on this thread if it is over in a moment."""
     if operations < _BRIEF_OPERATIONS:
         return work(1, Control())
-    with Job(partial(work, thread_count(None))) as job:
-        return job.result()
+    return run_job(partial(work, thread_count(None)))

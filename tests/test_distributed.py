@@ -1,5 +1,3 @@
-"""With real worker processes, on loopback."""
-
 import gzip
 import os
 import signal
@@ -7,7 +5,6 @@ import threading
 import time
 
 import pytest
-from distributed import Client, LocalCluster
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,17 +14,10 @@ from fastsem.distributed.shards import split
 from fastsem.models import Cooccurrence
 
 
-@pytest.fixture(scope="module")
-def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
-        yield client
-
-
 @given(text=st.text("aé \r\n\ufeff", max_size=30), size=st.integers(1, 9))
 def test_shards_hold_each_line_once(tmp_path_factory, text, size):
     (path := tmp_path_factory.mktemp("shards") / "text").write_bytes(text.encode())
-    found = [words for shard in split(path, size) for words in shard.encode(None, 1)]
+    found = [words for shard in split([str(path)], size, 1)[0] for words in shard.encode(None)]
     assert found == list(EncodedCorpus(corpus_file=path))
 
 

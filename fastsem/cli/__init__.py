@@ -15,7 +15,7 @@ from fastsem.cli.search import search
 from fastsem.cli.train import train
 from fastsem.text.display import printable
 
-_EXTRAS = {"sklearn": "sklearn", "matplotlib": "plot"}
+_EXTRAS = {"sklearn": "sklearn", "matplotlib": "plot", "distributed": "dask"}
 
 
 class _Commands(click.Group):

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +43,7 @@ def take_tokenizer(options: dict[str, Any], always: bool = False) -> Tokenizer |
     )
 
 
-def sources_of(corpus: tuple[str, ...]) -> list[Any]:
+def sources_of(corpus: Iterable[str]) -> list[Any]:
     return [
         file
         for path in corpus

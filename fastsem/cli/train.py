@@ -6,18 +6,24 @@ from typing import Any, get_args
 
 import click
 
-import fastsem
+from fastsem.cli import checkpoints
 from fastsem.cli.output import json_option, note, show
 from fastsem.cli.paths import check_output, save_model
 from fastsem.cli.search import index_files
 from fastsem.cli.settings import MODELS, accepted_by, refuse_others, with_defaults
 from fastsem.cli.text import raw_option, read_corpus, sources_of, take_tokenizer, text_options
+from fastsem.corpora import EncodedCorpus, Tokenizer
 from fastsem.corpora.documents import EncodedDocuments
-from fastsem.models.callbacks import Checkpoint
 from fastsem.similarities.text_index import Ranking
 
 _AT_LEAST_1 = click.IntRange(min=1)
-_FOR_CHECKPOINTS = {"checkpoint", "checkpoint_every", "resume"}
+_ON_CLUSTERS = "word2vec", "fasttext", "glove", "cooccurrence"
+_OF_LSA = {
+    "vector_size": "num_topics",
+    "seed": "random_seed",
+    "workers": "workers",
+    "memory_limit": "memory_limit",
+}
 
 
 @click.command()
@@ -47,6 +53,7 @@ _FOR_CHECKPOINTS = {"checkpoint", "checkpoint_every", "resume"}
 @click.option("--memory-limit", type=click.IntRange(min=0), help="Bytes of working data.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="[default: 1]")
 @click.option("--workers", type=int, help="Threads.  [default: all cores]")
+@click.option("--scheduler", metavar="ADDRESS", help="Train on this Dask cluster.")
 @click.option("--deterministic", is_flag=True, default=None, help="Make runs repeat exactly.")
 @click.option("--checkpoint", metavar="FILE", help="Save the model here while training.")
 @click.option("--checkpoint-every", type=click.FloatRange(0), help="Seconds.  [default: 600]")
@@ -65,21 +72,24 @@ def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **opti
     """
     tokenizer = take_tokenizer(options, always=name not in MODELS)
     given = {key: value for key, value in options.items() if value is not None}
-    sources, started = sources_of(corpus), time.perf_counter()
-    if name in MODELS:
-        accepted = accepted_by(name)
-        refuse_others(given, accepted | (_FOR_CHECKPOINTS if "epochs" in accepted else set()), name)
-        check_output(output, sources)
-        _check_checkpoint(given, output, sources)
+    refuse_others(given, _accepted(name), name)
+    if "scheduler" in given:
+        _check_cluster(corpus, given)
+    # A cluster may have files that this machine has not.
+    sources = sources_of(filter(os.path.exists, corpus) if "scheduler" in given else corpus)
+    check_output(output, sources)
+    checkpoints.check(given, output, sources)
+    started = time.perf_counter()
+    if "scheduler" in given:
+        model = _on_cluster(given.pop("scheduler"), name, corpus, tokenizer, given)
+        counts = model.wv.expandos["count"] if hasattr(model, "wv") else model.word_counts
+        words, tokens = len(counts), getattr(model, "corpus_total_words", int(counts.sum()))
+    elif name in MODELS:
         text = read_corpus(sources, tokenizer, name == "doc2vec", given)
-        model = _trained(name, EncodedDocuments(text) if name == "doc2vec" else text, given)
+        model = _here(name, text, given)
         words, tokens = len(getattr(model, "wv", model).index_to_key), len(text.ids)
     else:
-        names = {"vector_size": "num_topics", "seed": "random_seed", "workers": "workers"}
-        names = names | {"memory_limit": "memory_limit"} if name == "lsa" else {}
-        refuse_others(given, set(names), name)
-        check_output(output, sources)
-        model = index_files(sources, name, tokenizer, **{names[key]: given[key] for key in given})
+        model = index_files(sources, name, tokenizer, **{_OF_LSA[key]: given[key] for key in given})
         words, tokens = len(model.dictionary), model.dictionary.num_pos
     save_model(model, output)
     seconds = time.perf_counter() - started
@@ -88,36 +98,55 @@ def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **opti
     show(as_json, facts | {"loss_history": getattr(model, "loss_history", [])}, [])
 
 
-def _check_checkpoint(given: dict[str, Any], output: str, sources: list[Any]) -> None:
-    if (path := given.get("checkpoint")) is None:
-        if given.keys() & _FOR_CHECKPOINTS:
-            raise click.UsageError("name the file with --checkpoint")
-        return
-    check_output(path, sources)
-    if os.path.realpath(path) == os.path.realpath(output):
-        raise click.UsageError("the checkpoint and the output must be different files")
-    if os.path.exists(path) and not given.get("resume"):
-        raise click.ClickException(f"{path} exists: pass --resume, or delete it to start again")
+def _accepted(name: str) -> set[str]:
+    if name not in MODELS:
+        return set(_OF_LSA if name == "lsa" else ())
+    accepted = accepted_by(name) | ({"scheduler"} if name in _ON_CLUSTERS else set())
+    return accepted | (checkpoints.OPTIONS if "epochs" in accepted else set())
 
 
-def _trained(name: str, text: Any, given: dict[str, Any]) -> Any:
-    settings = with_defaults(name, {k: v for k, v in given.items() if k not in _FOR_CHECKPOINTS})
-    if (path := given.get("checkpoint")) is None:
-        return MODELS[name](text, **settings)
-    callbacks = [Checkpoint(path, given.get("checkpoint_every", 600))]
-    if not os.path.exists(path):
-        return MODELS[name](text, **settings, callbacks=callbacks)
-    model = fastsem.load(path)
-    if type(model) is not MODELS[name]:
-        raise click.ClickException(f"{path} holds a {type(model).__name__}, and --model is {name}")
-    for key in settings.keys() & given.keys():
-        if key in ("workers", "memory_limit"):
-            setattr(model, key, settings[key])
-        elif (saved := getattr(model, key, getattr(model.wv, key, settings[key]))) != settings[key]:
-            raise click.ClickException(f"{path} was begun with {key} {saved}, not {settings[key]}")
-    words, commonest = getattr(text, "words", text), model.wv.index_to_key[0]
-    if words.token_counts().get(commonest) != model.wv.get_vecattr(commonest, "count"):
-        raise click.ClickException(f"{path} was begun on another corpus")
-    note(f"Resuming from {path}")
-    model.resume(text, callbacks=callbacks)
+def _check_cluster(corpus: tuple[str, ...], given: dict[str, Any]) -> None:
+    if "-" in corpus:
+        raise click.UsageError("a cluster's workers cannot read standard input: name files")
+    if "workers" in given:
+        raise click.UsageError("--workers does not apply to a cluster: it uses all its threads")
+
+
+def _settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
+    return with_defaults(name, {key: given[key] for key in given.keys() - checkpoints.OPTIONS})
+
+
+def _here(name: str, text: EncodedCorpus, given: dict[str, Any]) -> Any:
+    corpus, callbacks = (
+        EncodedDocuments(text) if name == "doc2vec" else text,
+        checkpoints.callbacks(given),
+    )
+    if (model := checkpoints.saved_model(name, given)) is None:
+        extra = {"callbacks": callbacks} if callbacks else {}
+        return MODELS[name](corpus, **_settings(name, given), **extra)
+    commonest = model.wv.index_to_key[0]
+    if text.token_counts().get(commonest) != model.wv.get_vecattr(commonest, "count"):
+        raise click.ClickException(f"{given['checkpoint']} was begun on another corpus")
+    model.resume(corpus, callbacks=callbacks)
     return model
+
+
+def _on_cluster(
+    address: str,
+    name: str,
+    files: tuple[str, ...],
+    tokenizer: Tokenizer | None,
+    given: dict[str, Any],
+) -> Any:
+    from distributed import Client
+
+    from fastsem import distributed
+
+    settings, callbacks = _settings(name, given), checkpoints.callbacks(given)
+    with Client(address) as client:  # type: ignore[no-untyped-call]
+        if name == "cooccurrence":
+            return distributed.cooccurrence(client, files, tokenizer, **settings)
+        saved = checkpoints.saved_model(name, given)
+        run = distributed.train if saved is None else distributed.resume
+        model = MODELS[name](**settings) if saved is None else saved
+        return run(client, model, files, tokenizer, callbacks=callbacks)

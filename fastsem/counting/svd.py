@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from fastsem._arrays import aligned_zeros, whole_lines
-from fastsem._jobs import Job
+from fastsem._jobs import run_job
 from fastsem._native.products import multiply
 from fastsem._progress import progress_bar
 from fastsem._sparse import Csr
@@ -49,8 +49,7 @@ class _Operator:
 
     def __call__(self, dense: Dense, out: Dense, keep: float = 0) -> None:
         """out = matrix @ dense + keep * out."""
-        with Job(partial(multiply, *self._parts, dense, out, keep, self._threads)) as job:
-            job.result()
+        run_job(partial(multiply, *self._parts, dense, out, keep, self._threads))
 
 
 class _Tall:

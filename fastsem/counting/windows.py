@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from fastsem._arrays import cuts, offsets
 from fastsem._checks import one_of, whole_number
-from fastsem._jobs import Job
+from fastsem._jobs import run_job
 from fastsem._native.counter import RowCounter, WordIndex
 from fastsem._progress import progress_bar
 from fastsem._sparse import Csr, CsrBuilder, bytes_in_memory, parts_of
@@ -89,8 +89,7 @@ class Counter:
                 build = partial(
                     WordIndex, *text, entries, self.words, start, stop, window.size, seed
                 )
-                with Job(build) as job:
-                    index = job.result()
+                index = run_job(build)
                 release_pages(text.ids)
                 if stop == size:
                     return self._sum(runs, index, weights, window.scale, final=True)
@@ -98,7 +97,13 @@ class Counter:
                 show(stop)
         return self._sum(runs, divisor=window.scale, final=True)
 
+    def add(self, matrices: Sequence[Csr]) -> Csr:
+        if len(matrices) == 1:
+            return matrices[0]
+        return self._sum([Run(matrix) for matrix in matrices], final=True)
+
     def add_up(self, matrices: Iterable[Csr]) -> Csr:
+        """Like `add`, for more matrices than memory holds."""
         runs: list[Run] = []
         for matrix in matrices:
             self._push(runs, self._sum([Run(matrix)]))
@@ -134,8 +139,7 @@ class Counter:
         columns, values = np.empty(size, np.int32), np.empty(size)
         for rows in cuts(room, at_once):
             places = room[rows.start : rows.stop + 1] - room[rows.start]
-            with Job(partial(counter.rows, rows.start, places, columns, values, divisor)) as job:
-                sizes = job.result()
+            sizes = run_job(partial(counter.rows, rows.start, places, columns, values, divisor))
             result.append(sizes, columns[: sizes.sum()], values[: sizes.sum()])
             for part, _ in parts:
                 part.release_pages()

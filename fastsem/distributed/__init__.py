@@ -1,5 +1,6 @@
-"""Counting on a Dask cluster. It needs the extra `fastsem[dask]`, and fastsem on every worker."""
+"""Counting and training on a Dask cluster. It needs `fastsem[dask]` on every machine."""
 
 from fastsem.distributed.counting import cooccurrence, dictionary, vocabulary
+from fastsem.distributed.training import resume, train
 
-__all__ = ["cooccurrence", "dictionary", "vocabulary"]
+__all__ = ["cooccurrence", "dictionary", "resume", "train", "vocabulary"]

@@ -4,8 +4,8 @@ Every task is a pure function of its shard, so Dask simply runs again what a los
 """
 
 import collections
-import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,8 @@ from fastsem.corpora.dictionary import Dictionary
 from fastsem.corpora.encoded import EncodedCorpus
 from fastsem.corpora.sources import CorpusFile
 from fastsem.counting.windows import Window
-from fastsem.distributed.shards import SHARD_BYTES, Shard, split
+from fastsem.distributed.shards import absolute, split
+from fastsem.distributed.team import Team
 from fastsem.models.cooccurrence import Cooccurrence
 from fastsem.text.tokenizer import Tokenizer
 from fastsem.training.vocabulary import new_words
@@ -27,7 +28,7 @@ def vocabulary(
     client: Any,
     files: CorpusFile,
     tokenizer: Tokenizer | None = None,
-    shard_bytes: int = SHARD_BYTES,
+    shard_bytes: int | None = None,
 ) -> collections.Counter[str]:
     """Each token's count, in order of first sight, as `build_vocab_from_freq` takes it.
 
@@ -35,21 +36,24 @@ def vocabulary(
         client: A `distributed.Client`.
         files: A path, folder or URL, or a list of them, that every worker can open.
         tokenizer: For raw text. By default tokens are what stands between spaces.
-        shard_bytes: Uncompressed local files are cut into pieces of about this size.
+        shard_bytes: The size of the text that one task reads. By default every thread of the
+            cluster gets an equal share, in shards of 1 to 128 MiB.
     """
-    return _vocabulary(client, _texts(client, files, tokenizer, shard_bytes))
+    found = counted(client, _texts(client, files, tokenizer, shard_bytes))
+    counts: collections.Counter[str] = found.result()
+    return counts
 
 
 def dictionary(
     client: Any,
     files: CorpusFile,
     tokenizer: Tokenizer | None = None,
-    shard_bytes: int = SHARD_BYTES,
+    shard_bytes: int | None = None,
 ) -> Dictionary:
     """The unpruned `Dictionary` of the lines, with all that TF-IDF and BM25 need to know."""
     texts = _texts(client, files, tokenizer, shard_bytes)
     parts = client.map(Dictionary, texts, prune_at=None, pure=False)
-    whole: Dictionary = _merged(client, parts, _add_dictionaries)
+    whole: Dictionary = _merged(client, parts, _add_dictionaries).result()
     return whole
 
 
@@ -57,7 +61,7 @@ def cooccurrence(
     client: Any,
     files: CorpusFile,
     tokenizer: Tokenizer | None = None,
-    shard_bytes: int = SHARD_BYTES,
+    shard_bytes: int | None = None,
     **options: Any,
 ) -> Cooccurrence:
     """Exactly `Cooccurrence(corpus_file=files, **options)`. The matrix must fit in one worker."""
@@ -65,44 +69,37 @@ def cooccurrence(
     if counts.sample:
         raise ValueError("subsampled counts depend on how the text is cut: leave out sample")
     texts = _texts(client, files, tokenizer, shard_bytes)
-    found, keys = _vocabulary(client, texts), counts.index_to_key
+    found, keys = counted(client, texts).result(), counts.index_to_key
     if not counts.fixed_vocabulary:
         keys = new_words(found, [], counts.min_count, counts.max_final_vocab)
     if not keys:
         raise ValueError(f"no word occurs min_count={counts.min_count} times")
     window = Window(counts.window, counts.weighting, counts.side)
-    shared = client.submit(
-        pickle.loads, pickle.dumps(keys), pure=False
-    )  # sent once, and never lost
+    # As a task's result, they are sent once, and never lost.
+    shared = client.submit(partial(collections.OrderedDict.fromkeys, keys), pure=False)
     parts = [
         client.submit(_whole_counts, text, shared, window, counts.memory_limit, pure=False)
         for text in texts
     ]
     del texts  # each can then be freed as soon as it is counted
-    matrix = _merged(client, parts, sum)
+    matrix = _merged(client, parts, sum).result()
     matrix.data = matrix.data / window.scale
     counts._set(keys, np.array([found[key] for key in keys], np.int64), matrix)
     return counts
 
 
+def counted(client: Any, texts: list[Any]) -> Any:
+    """The future token counts of some future EncodedCorpus objects."""
+    return _merged(client, client.map(_token_counts, texts, pure=False), _add_counts)
+
+
 def _texts(
-    client: Any, files: CorpusFile, tokenizer: Tokenizer | None, shard_bytes: int
+    client: Any, files: CorpusFile, tokenizer: Tokenizer | None, shard_bytes: int | None
 ) -> list[Any]:
     """Even the files' sizes are asked of a worker: the client need not see them."""
-    shards = client.submit(split, files, shard_bytes, pure=False).result()
-    return [client.submit(_encode, *shard, tokenizer, pure=False) for shard in shards]
-
-
-def _encode(path: str, start: int, stop: int | None, tokenizer: Tokenizer | None) -> EncodedCorpus:
-    try:
-        return Shard(path, start, stop).encode(tokenizer, threads=1)  # Dask has a task a thread
-    except UnicodeDecodeError as error:  # which would reach the client without its message
-        raise ValueError(str(error)) from None
-
-
-def _vocabulary(client: Any, texts: list[Any]) -> collections.Counter[str]:
-    parts = client.map(EncodedCorpus.token_counts, texts, pure=False)
-    return collections.Counter(_merged(client, parts, _add_counts))
+    cut = partial(split, absolute(files), shard_bytes, sum(Team(client).threads))
+    shards, _ = client.submit(cut, pure=False).result()
+    return [client.submit(partial(shard.encode, tokenizer), pure=False) for shard in shards]
 
 
 def _merged(client: Any, parts: list[Any], add: Callable[[list[Any]], Any]) -> Any:
@@ -111,7 +108,11 @@ def _merged(client: Any, parts: list[Any], add: Callable[[list[Any]], Any]) -> A
         groups = [parts[at : at + _BRANCHES] for at in range(0, len(parts), _BRANCHES)]
         parts[:] = [client.submit(add, group, pure=False) for group in groups]
         del groups
-    return parts.pop().result()
+    return parts.pop()
+
+
+def _token_counts(text: EncodedCorpus) -> dict[str, int]:
+    return collections.Counter(text.token_counts())  # Dask sends a plain dict item by item
 
 
 def _add_counts(parts: list[dict[str, int]]) -> dict[str, int]:
@@ -128,7 +129,9 @@ def _add_dictionaries(parts: list[Dictionary]) -> Dictionary:
     return total
 
 
-def _whole_counts(text: EncodedCorpus, keys: list[str], window: Window, memory_limit: int) -> Csr:
+def _whole_counts(
+    text: EncodedCorpus, keys: Iterable[str], window: Window, memory_limit: int
+) -> Csr:
     """Scaled to whole numbers, which add up to the same in any order."""
     settings: dict[str, Any] = {"side": window.side, "workers": 1, "memory_limit": memory_limit}
     sentences: Any = text if len(text) else []

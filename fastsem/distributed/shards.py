@@ -1,52 +1,97 @@
 """Files as pieces that workers read for themselves."""
 
+import contextlib
 import io
 import os
 import re
+from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple
 
 from fastsem._checks import whole_number
+from fastsem.config import DEFAULT_MEMORY_LIMIT
 from fastsem.corpora.encoded import EncodedCorpus
 from fastsem.corpora.raw import RawText
 from fastsem.corpora.readers import TextFiles, list_files
 from fastsem.corpora.sources import CorpusFile
-from fastsem.formats.files import plain_path
+from fastsem.formats.files import local_path, plain_path
 from fastsem.text.tokenizer import Tokenizer
 
-SHARD_BYTES = 1 << 27
+_SMALLEST_SHARD, _LARGEST_SHARD = 1 << 20, 1 << 27
+_COMPRESSION = 3  # of text, roughly
 _LINE_BREAK = re.compile(rb"[\r\n]")
 
 
-class Shard(NamedTuple):
+class Piece(NamedTuple):
     """A whole file, or the lines of it that start from one byte and before another."""
 
     path: str
     start: int = 0
     stop: int | None = None
 
-    def encode(self, tokenizer: Tokenizer | None, threads: int) -> EncodedCorpus:
+    def source(self, stack: contextlib.ExitStack) -> Any:
         if self.stop is None:
-            return _encoded(self.path, tokenizer, threads)
-        with open(os.path.expanduser(self.path), "rb") as file:
-            start, stop = (_line_start(file, at) for at in (self.start, self.stop))
-            return _encoded(_Window(file, start, stop), tokenizer, threads)
+            return self.path
+        file = stack.enter_context(open(os.path.expanduser(self.path), "rb"))  # noqa: SIM115
+        return _Window(file, *(_line_start(file, at) for at in (self.start, self.stop)))
 
 
-def split(files: CorpusFile, shard_bytes: int) -> list[Shard]:
-    """Compressed and remote files can only be read from their start, so each is one shard."""
-    step, shards = whole_number("shard_bytes", shard_bytes, least=1), []
-    for path in list_files(files):
-        size = os.path.getsize(plain) if (plain := plain_path(path)) else 0
-        pieces = [Shard(path, at, min(at + step, size)) for at in range(0, size, step)]
-        shards += pieces if len(pieces) > 1 else [Shard(path)]
-    if not shards:
-        raise ValueError(f"there are no files in {files}")
-    return shards
+@dataclass
+class Shard:
+    """Consecutive text, from one file or many. `size` is its bytes, or a guess at them."""
+
+    pieces: list[Piece] = field(default_factory=list)
+    size: int = 0
+
+    def encode(
+        self, tokenizer: Tokenizer | None, memory_limit: int = DEFAULT_MEMORY_LIMIT
+    ) -> EncodedCorpus:
+        """On one thread: Dask runs a task on each."""
+        with contextlib.ExitStack() as stack:
+            lines = TextFiles([piece.source(stack) for piece in self.pieces])
+            text = RawText(None, lines, tokenizer) if tokenizer else lines
+            try:
+                return EncodedCorpus(text, workers=1, memory_limit=memory_limit)
+            except UnicodeDecodeError as error:  # which would reach the client without its message
+                raise ValueError(str(error)) from None
 
 
-def _encoded(source: Any, tokenizer: Tokenizer | None, threads: int) -> EncodedCorpus:
-    lines = TextFiles([source])
-    return EncodedCorpus(RawText(None, lines, tokenizer) if tokenizer else lines, workers=threads)
+def absolute(files: CorpusFile) -> list[str]:
+    """Relative paths start from the client's working directory, not from each worker's."""
+    paths = map(os.fsdecode, [files] if isinstance(files, (str, os.PathLike)) else files)
+    return [path if "://" in path or path[:1] == "~" else os.path.abspath(path) for path in paths]
+
+
+def split(files: list[str], shard_bytes: int | None, threads: int) -> tuple[list[Shard], int]:
+    """The shards and their size, by default one that gives each thread the same number of them.
+
+    Compressed and remote files can only be read from their start, so they stay whole.
+    """
+    sizes = [(path, _size(path)) for path in list_files(files)]
+    if not sizes:
+        raise ValueError(f"there are no files in {', '.join(files)}")
+    if shard_bytes is None:
+        total = sum(size for _, size in sizes)
+        count = threads * (1 + total // (threads * _LARGEST_SHARD))
+        shard_bytes = max(1 + total // count, _SMALLEST_SHARD)
+    step, shards, at = whole_number("shard_bytes", shard_bytes, least=1), dict[int, Shard](), 0
+    for path, size in sizes:
+        cuts = range(step - at % step, size, step) if plain_path(path) else []
+        for start, stop in zip([0, *cuts], [*cuts, size], strict=True):
+            shard = shards.setdefault((at + start) // step, Shard())
+            shard.pieces.append(Piece(path, start, stop) if cuts else Piece(path))
+            shard.size += stop - start
+        at += size
+    return list(shards.values()), step
+
+
+def _size(path: str) -> int:
+    if (local := local_path(path)) is None:
+        return _LARGEST_SHARD
+    if not os.path.isfile(local):
+        raise ValueError(
+            f"{path} is not a regular file, so a lost worker's share could not be read"
+        )
+    return os.path.getsize(local) * (1 if plain_path(path) else _COMPRESSION)
 
 
 def _line_start(file: IO[bytes], at: int) -> int:

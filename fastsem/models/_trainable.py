@@ -3,7 +3,7 @@
 import logging
 import operator
 import time
-from collections.abc import Iterable, Sized
+from collections.abc import Callable, Iterable, Sized
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from fastsem.corpora.sources import CorpusFile
 from fastsem.models._hooks import Hooks
 from fastsem.models._vocabulary import VocabularyBuilder
 from fastsem.models.callbacks import CallbackAny2Vec
-from fastsem.training.epochs import train_epoch
+from fastsem.training.epochs import Passes, train_epoch
 from fastsem.training.feed import Feed
 from fastsem.training.network import (
     LONGEST_SPAN,
@@ -92,15 +92,10 @@ class Trainable(VocabularyBuilder):
             compute_loss: Keep the sum that `get_latest_training_loss` returns.
             callbacks: Hooks for this call.
         """
-        self._corpus(corpus_iterable, corpus_file)
-        self._require_vocabulary()
-        self._check_settings()
-        schedule = self._schedule(
-            total_examples, total_words, epochs, start_alpha, end_alpha, word_count
-        )
-        self.epochs, self.running_training_loss = schedule.epochs, 0.0
-        run = Run(schedule, bool(compute_loss or self.compute_loss))
-        return self._carry_out(run, corpus_iterable, corpus_file, callbacks, report_delay)
+        passes = _LocalPasses(self, corpus_iterable, corpus_file)
+        totals = total_examples, total_words
+        run = self._new_run(*totals, epochs, start_alpha, end_alpha, word_count, compute_loss)
+        return self._carry_out(run, passes, callbacks, report_delay)
 
     def resume(
         self,
@@ -112,60 +107,53 @@ class Trainable(VocabularyBuilder):
 
         Returns what that `train` would have, or zeros if it did finish.
         """
-        if self._run is None:
-            self._require_vocabulary()
-            if not self.train_count:
-                raise RuntimeError("this model's training has not begun: call train")
+        if (run := self._unfinished_run()) is None:
             return 0, 0
+        return self._carry_out(run, _LocalPasses(self, corpus_iterable, corpus_file), callbacks)
+
+    def _unfinished_run(self) -> Run | None:
+        self._require_vocabulary()
+        if self._run is None and not self.train_count:
+            raise RuntimeError("this model's training has not begun: call train")
         self._check_settings()
-        return self._carry_out(Run.from_state(self._run), corpus_iterable, corpus_file, callbacks)
+        return None if self._run is None else Run.from_state(self._run)
 
     def _carry_out(
         self,
         run: Run,
-        sentences: Sentences | None,
-        corpus_file: CorpusFile | None,
+        passes: Passes,
         callbacks: Iterable[CallbackAny2Vec],
         report_delay: float = 1.0,
     ) -> tuple[int, int]:
-        hooks, schedule, clock = Hooks(self, callbacks), run.schedule, time.perf_counter()
+        hooks, schedule = Hooks(self, callbacks), run.schedule
+        time_zero = time.perf_counter() - self.total_train_time
 
         def pause() -> None:
-            nonlocal clock
-            self._run = run.state()
-            self.total_train_time -= clock - (clock := time.perf_counter())
+            self._run, self.total_train_time = run.state(), time.perf_counter() - time_zero
             hooks.pause()
 
         hooks.call("on_train_begin")
-        corpus = self._replayable(sentences, corpus_file)
-        feed, tables = self._feed(corpus), self._key_tables()
-        if run.fingerprint not in (None, feed.fingerprint()):
+        resumed, fingerprint = run.fingerprint is not None, passes.open(schedule)
+        if resumed and run.fingerprint != fingerprint:
             raise ValueError("resume needs the corpus that training began with, in the same form")
-        if feed.text:
-            schedule.cover(len(feed.text.ends), len(feed.text.ids))
-        resumed, run.fingerprint = run.fingerprint is not None, feed.fingerprint()
+        run.fingerprint = fingerprint
         self._run = run.state()
         hooks.start(resumed)
-        scratch: dict[object, NDArray[np.float32]] = {}
         with progress_bar("Training", "epochs", schedule.epochs, report_delay) as show:
             while run.epoch < schedule.epochs and not hooks.stopped:
-                if not (run.batches or run.position):
+                if not run.is_within_epoch:
                     hooks.call("on_epoch_begin")
                 if hooks.stopped:
                     break
-                if not all(map(operator.is_, tables, self._key_tables())):  # a callback's doing
-                    feed, tables = self._feed(corpus), self._key_tables()
-                threads, self.wv.norms = thread_count(self.workers), None
-                network = self._network(scratch=scratch)
-                train_epoch(network, feed, run, threads, self.random, show, pause)
-                self._check_epoch(run.tally, sentences, corpus_file)
+                self.wv.norms = None
+                passes.train_epoch(run, show, pause)
                 self._record(run.tally, schedule.rate(run.epoch + 1), run.sums_loss)
                 run.end_epoch()
                 self._run = run.state()
                 hooks.call("on_epoch_end")
                 pause()
         if run.epoch == schedule.epochs:
-            self._release(sentences, corpus_file)
+            passes.finish()
             self._run, self.train_count = None, self.train_count + 1
         self._finish_training()
         hooks.call("on_train_end")
@@ -198,15 +186,18 @@ class Trainable(VocabularyBuilder):
         ):
             raise ValueError("with hs=0 and negative=0 there is nothing to train: set one of them")
 
-    def _schedule(
+    def _new_run(
         self,
         total_examples: int | None,
         total_words: int | None,
         epochs: int | None,
-        start_alpha: float | None,
-        end_alpha: float | None,
-        word_count: int,
-    ) -> Schedule:
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        word_count: int = 0,
+        compute_loss: bool = False,
+    ) -> Run:
+        self._require_vocabulary()
+        self._check_settings()
         if total_examples is None and total_words is None:
             raise ValueError("pass total_examples or total_words, such as model.corpus_count")
         if epochs is None:
@@ -221,7 +212,8 @@ class Trainable(VocabularyBuilder):
         )
         if schedule.start_rate > self.min_alpha_yet_reached:
             logger.warning("Effective 'alpha' higher than previous training cycles")
-        return schedule
+        self.epochs, self.running_training_loss = schedule.epochs, 0.0
+        return Run(schedule, bool(compute_loss or self.compute_loss))
 
     def _feed(self, corpus: Sentences) -> Feed:
         return Feed(corpus, self.wv.key_to_index, self.workers, self.memory_limit)
@@ -283,19 +275,12 @@ class Trainable(VocabularyBuilder):
             setattr(owner, name, weights)
         return weights
 
-    def _check_epoch(self, tally: Tally, sentences: object, corpus_file: object) -> None:
-        if not tally.sentences and not (isinstance(sentences, Sized) and len(sentences) == 0):
-            self._release(sentences, corpus_file)
-            raise ValueError(
-                "the corpus gave no sentences: it is empty, or an iterator that has been used up"
-            )
+    def _record(self, tally: Tally, rate: float, sum_loss: bool) -> None:
         if tally.tokens and self._needs_context and not tally.has_context and not self.train_count:
             raise ValueError(
                 "there is nothing to learn from: no sentence has two tokens. "
                 "Is the text split into words?"
             )
-
-    def _record(self, tally: Tally, rate: float, sum_loss: bool) -> None:
         self.loss_history.append(tally.loss / max(tally.predictions, 1))
         self.running_training_loss += tally.loss if sum_loss else 0
         self.min_alpha_yet_reached = min(self.min_alpha_yet_reached, rate)
@@ -305,3 +290,39 @@ class Trainable(VocabularyBuilder):
         )
         if tally.tokens and not tally.trained:
             logger.warning("nothing was learned: every token was unknown, or subsampled away")
+
+
+class _LocalPasses(Passes):
+    def __init__(
+        self, model: Trainable, sentences: Sentences | None, corpus_file: CorpusFile | None
+    ) -> None:
+        model._corpus(sentences, corpus_file)  # refuses a wrong kind before anything changes
+        self._model, self._given = model, (sentences, corpus_file)
+        self._scratch: dict[object, NDArray[np.float32]] = {}
+
+    def open(self, schedule: Schedule) -> list[int]:
+        self._corpus = self._model._replayable(*self._given)
+        self._read()
+        if text := self._feed.text:
+            schedule.cover(len(text.ends), len(text.ids))
+        return self._feed.fingerprint()
+
+    def train_epoch(
+        self, run: Run, show: Callable[[float], None], pause: Callable[[], None]
+    ) -> None:
+        model, sentences = self._model, self._given[0]
+        if not all(map(operator.is_, self._tables, model._key_tables())):  # a callback's doing
+            self._read()
+        network, threads = model._network(scratch=self._scratch), thread_count(model.workers)
+        train_epoch(network, self._feed, run, threads, model.random, show, pause)
+        if not run.tally.sentences and not (isinstance(sentences, Sized) and len(sentences) == 0):
+            self.finish()
+            raise ValueError(
+                "the corpus gave no sentences: it is empty, or an iterator that has been used up"
+            )
+
+    def finish(self) -> None:
+        self._model._release(*self._given)
+
+    def _read(self) -> None:
+        self._feed, self._tables = self._model._feed(self._corpus), self._model._key_tables()

@@ -20,7 +20,7 @@ from fastsem.models.callbacks import CallbackAny2Vec
 from fastsem.models.cooccurrence import Cooccurrence
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.training import vocabulary
-from fastsem.training.tiles import Tiles
+from fastsem.training.tiles import Cells, Tiles
 
 logger = logging.getLogger(__name__)
 
@@ -110,9 +110,14 @@ class GloVe(GloVeWeights):
             found = dict.fromkeys(range(source.shape[0]), 0)
             contexts = source.shape[1] if source.shape[0] != source.shape[1] else None
         else:
-            everything = self._encoded(source).token_counts()
-            new = vocabulary.new_words(everything, known, self.min_count, self.max_final_vocab)
-            found = {key: everything.get(key, 0) for key in [*known, *new]}
+            found = self._chosen(self._encoded(source).token_counts(), known)
+        self._take_words(found, contexts, update)
+
+    def _chosen(self, counts: dict[Any, int], known: list[Any]) -> dict[Any, int]:
+        new = vocabulary.new_words(counts, known, self.min_count, self.max_final_vocab)
+        return {key: counts.get(key, 0) for key in [*known, *new]}
+
+    def _take_words(self, found: dict[Any, int], contexts: int | None, update: bool) -> None:
         if not found:
             raise ValueError(f"no word occurs min_count={self.min_count} times")
         if not update:
@@ -129,11 +134,7 @@ class GloVe(GloVeWeights):
         callbacks: Iterable[CallbackAny2Vec] = (),
     ) -> None:
         """Train on text or counts, going on from earlier calls. Unknown words are left out."""
-        epochs = whole_number("epochs", self.epochs if epochs is None else epochs, least=1)
-        alpha = self._settings(self.alpha if alpha is None else alpha)[0]
-        self._carry_out(
-            {"epoch": 0, "epochs": epochs, "alpha": alpha}, sentences, corpus_file, callbacks
-        )
+        self._train_here(self._new_run(epochs, alpha), sentences, corpus_file, callbacks)
 
     def resume(
         self,
@@ -142,24 +143,44 @@ class GloVe(GloVeWeights):
         callbacks: Iterable[CallbackAny2Vec] = (),
     ) -> None:
         """Finish the training that a checkpoint, an error or Ctrl-C caught, on the same counts."""
-        if self._run is not None:
-            self._carry_out(dict(self._run), sentences, corpus_file, callbacks)
-        elif not self.loss_history:
-            raise RuntimeError("this model's training has not begun: call train")
+        if run := self._unfinished_run():
+            self._train_here(run, sentences, corpus_file, callbacks)
 
-    def _carry_out(
+    def _new_run(self, epochs: int | None, alpha: float | None = None) -> dict[str, Any]:
+        return {
+            "epoch": 0,
+            "epochs": whole_number("epochs", self.epochs if epochs is None else epochs, least=1),
+            "alpha": self._settings(self.alpha if alpha is None else alpha)[0],
+        }
+
+    def _unfinished_run(self) -> dict[str, Any] | None:
+        if self._run is None and not self.loss_history:
+            raise RuntimeError("this model's training has not begun: call train")
+        return self._run and dict(self._run)
+
+    def _seeds(self, run: dict[str, Any]) -> list[int]:
+        """For subsampling and for shuffling. Both are always drawn, so that text and its counts
+        give the same vectors."""
+        seeds: list[int] = run.get("seeds") or self.random.randint(2**31, size=2).tolist()
+        run["seeds"] = seeds
+        return seeds
+
+    def _train_here(
         self,
         run: dict[str, Any],
         sentences: Any,
         corpus_file: CorpusFile | None,
         callbacks: Iterable[CallbackAny2Vec],
     ) -> None:
-        hooks, settings, resumed = (
-            Hooks(self, callbacks),
-            self._settings(run["alpha"]),
-            "cells" in run,
-        )
-        tiles = self._tiles(self._source(sentences, corpus_file), run)
+        self._carry_out(run, self._tiles(self._source(sentences, corpus_file), run), callbacks)
+        if self._run is None:
+            self._release(sentences, corpus_file)
+
+    def _carry_out(
+        self, run: dict[str, Any], tiles: Cells, callbacks: Iterable[CallbackAny2Vec]
+    ) -> None:
+        hooks, resumed = Hooks(self, callbacks), "cells" in run
+        settings = self._settings(run["alpha"])
         if not len(tiles):
             raise ValueError("there are no co-occurrences to learn from: the matrix is empty")
         if run.setdefault("cells", len(tiles)) != len(tiles):
@@ -181,7 +202,6 @@ class GloVe(GloVeWeights):
                 hooks.pause()
         if run["epoch"] == run["epochs"]:
             self._run = None
-            self._release(sentences, corpus_file)
         hooks.call("on_train_end")
 
     def _settings(self, alpha: float) -> tuple[float, float, float]:
@@ -202,9 +222,7 @@ class GloVe(GloVeWeights):
         if not len(self.wv):
             self.build_vocab(source)
         self._follow_wv()
-        # Drawn for counts too, so that text and its counts give the same vectors.
-        run["seeds"] = run.get("seeds") or self.random.randint(2**31, size=2).tolist()
-        counting_seed, seed = run["seeds"]
+        counting_seed, seed = self._seeds(run)
         if is_text:
             source = Cooccurrence(
                 source,
@@ -234,7 +252,7 @@ class GloVe(GloVeWeights):
         )
 
     def _train_epoch(
-        self, tiles: Tiles, settings: tuple[float, float, float], show: Callable[[float], None]
+        self, tiles: Cells, settings: tuple[float, float, float], show: Callable[[float], None]
     ) -> None:
         words, contexts = self._sides()
         threads = thread_count(self.workers)

@@ -3,13 +3,14 @@
 import functools
 import itertools
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._jobs import Job
+from fastsem._jobs import Job, run_job
 from fastsem._spool import release_pages
 from fastsem.corpora.batch import Batch
 from fastsem.training.feed import Feed
@@ -23,6 +24,24 @@ _SAFE_RATE = 0.1
 _STRETCH = 1 << 23  # tokens for each thread
 
 
+class Passes(ABC):
+    """How a model's epochs meet a corpus: on this machine, or on a cluster."""
+
+    @abstractmethod
+    def open(self, schedule: Schedule) -> list[int]:
+        """Read the corpus, and return what tells it from another."""
+
+    @abstractmethod
+    def train_epoch(
+        self, run: Run, show: Callable[[float], None], pause: Callable[[], None]
+    ) -> None:
+        """Go on from where `run` is. Call `pause` now and then, when the weights agree with it."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Let go of the corpus."""
+
+
 def train_epoch(
     network: Network,
     feed: Feed,
@@ -32,8 +51,7 @@ def train_epoch(
     show: Callable[[float], None],
     pause: Callable[[], None],
 ) -> None:
-    """Train on each batch while reading the next, from where `run` is. `pause` is called between
-    stretches of a few seconds, when the weights and `run` agree."""
+    """Train on each batch while reading the next, with a pause every few seconds."""
     schedule, tally, engine = run.schedule, run.tally, None
     batches = itertools.islice(feed.batches(), run.batches, None)
     batch = next(batches, None)
@@ -43,7 +61,7 @@ def train_epoch(
         end = run.epoch + schedule.share(*sizes)
         following = functools.cache(partial(next, batches, None))
         if len(batch.ids):
-            _check_window(network, batch)
+            check_window(network, batch)
             if engine is None:
                 tally.expected = tally.expected or sizes[1] / (1 if feed.text else end - run.epoch)
                 engine = network.trainer(
@@ -58,11 +76,11 @@ def train_epoch(
                 with Job(partial(train, run.position, stop)) as job:
                     following()
                     tally.add(*job.result(partial(_report, batch, run.position, start, end, show)))
-                _check_loss(tally, schedule)
+                check_loss(tally, schedule)
                 run.position = stop
                 if stop < len(batch.ids):
                     pause()
-        tally.has_context = tally.has_context or _has_context(batch)
+        tally.has_context = tally.has_context or has_context(batch)
         (tally.sentences, tally.tokens), run.batches, run.position = sizes, run.batches + 1, 0
         show(end)
         if (batch := following()) is not None:
@@ -76,16 +94,15 @@ def sentence_losses(
     if not len(batch.ids):
         return np.zeros(len(batch.ends))
     engine = network.reader(min(threads, 1 + len(batch.ids) // 10_000))
-    with Job(partial(engine.losses, *batch, feed.entries(network.keep))) as job:
-        return job.result()
+    return run_job(partial(engine.losses, *batch, feed.entries(network.keep)))
 
 
-def _check_window(network: Network, batch: Batch) -> None:
+def check_window(network: Network, batch: Batch) -> None:
     if network.window == WIDEST_WINDOW and np.diff(batch.starts).max() > WIDEST_WINDOW:
         raise ValueError(f"with sentences of over {WIDEST_WINDOW:,} tokens, window must be less")
 
 
-def _has_context(batch: Batch) -> bool:
+def has_context(batch: Batch) -> bool:
     """Whether any sentence has two tokens."""
     return len(batch.ids) > len(batch.ends) or bool((np.diff(batch.ends, prepend=0) > 1).any())
 
@@ -98,7 +115,7 @@ def _report(
     release_pages(batch.ends)
 
 
-def _check_loss(tally: Tally, schedule: Schedule) -> None:
+def check_loss(tally: Tally, schedule: Schedule) -> None:
     rate = schedule.highest
     too_high = rate > _SAFE_RATE and tally.loss > _DIVERGED_LOSS * tally.decisions
     if too_high or not math.isfinite(tally.loss):

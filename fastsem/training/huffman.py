@@ -49,6 +49,10 @@ class Tree(NamedTuple):
         visits = np.repeat(counts, np.diff(self.starts))
         return np.bincount(self.steps, visits, 2 * self.word_count).astype(np.float64)
 
+    def node_traffic(self, counts: NDArray[np.number]) -> NDArray[np.float64]:
+        steps = self.traffic(counts)
+        return steps[::2] + steps[1::2]
+
 
 def build_tree(counts: NDArray[np.int64]) -> Tree:
     """Huffman's tree, with ties broken as Facebook's fastText does, so that its weights fit."""

@@ -1,5 +1,6 @@
 """The weights and settings of a model, checked and handed to the native engine."""
 
+import dataclasses
 import enum
 import functools
 from dataclasses import dataclass, field
@@ -54,6 +55,11 @@ class Subwords(NamedTuple):
     def fit(self, words: int) -> bool:
         in_range = 0 <= self.rows.min() <= self.rows.max() < len(self.vectors)
         return len(self.starts) == words + 1 and bool(in_range)
+
+    def traffic(self, uses: NDArray[np.float64]) -> NDArray[np.float64]:
+        """How often each row is used, by words that are used so often."""
+        visits = np.repeat(uses, np.diff(self.starts))
+        return np.bincount(self.rows, visits, len(self.vectors)).astype(np.float64, copy=False)
 
 
 class Documents(NamedTuple):
@@ -117,11 +123,36 @@ class Network:
     def alias_table(self) -> NDArray[np.uint32] | None:
         return None if self.noise is None else alias_table(self.noise)
 
+    @property
+    def uses(self) -> NDArray[np.float64]:
+        """How often each word is trained on, for each token of the text."""
+        uses: NDArray[np.float64] = self.counts * (self.keep / ALWAYS_KEEP)
+        return uses / max(int(self.counts.sum()), 1)
+
+    @property
+    def matrices(self) -> list[Matrix]:
+        """Those that there are of words, n-grams, targets and nodes."""
+        grams = self.subwords.vectors if self.subwords else None
+        every = self.vectors, grams, self.target_vectors, self.node_vectors
+        return [matrix for matrix in every if matrix is not None]
+
+    def copy(self) -> "Network":
+        """With `matrices` of its own."""
+        grams, targets, nodes = self.subwords, self.target_vectors, self.node_vectors
+        return dataclasses.replace(
+            self,
+            vectors=self.vectors.copy(),
+            subwords=grams._replace(vectors=grams.vectors.copy()) if grams else None,
+            target_vectors=None if targets is None else targets.copy(),
+            node_vectors=None if nodes is None else nodes.copy(),
+            scratch={},
+        )
+
     def trainer(
         self, threads: int, batch_tokens: float, total_tokens: float, rate: float
     ) -> Engine:
         """An engine for a run of about `total_tokens`, at up to that rate."""
-        uses = self.counts * (self.keep / ALWAYS_KEEP) * (total_tokens / max(self.counts.sum(), 1))
+        uses = self.uses * total_tokens
         threads = int(min(threads, batch_tokens / self.span_size, uses.sum() / _WORDS_PER_THREAD))
         # Under the softmax every step writes every row, so more threads would only collide.
         threads = 1 if self.softmax else max(threads, 1)
@@ -147,13 +178,12 @@ class Network:
         most = _COPIED_ROWS_IN_STEP if self.deterministic else _COPIED_ROWS
         layer = functools.partial(_layer, most=most)
         if self.subwords:
-            visits = np.repeat(uses, np.diff(self.subwords.starts))
-            grams = layer(self.subwords.vectors, np.bincount(self.subwords.rows, visits), threads)
+            grams = layer(self.subwords.vectors, self.subwords.traffic(uses), threads)
         if self.target_vectors is not None:
             draws = 0 if self.noise is None else self.noise * uses.sum()
             targets = layer(self.target_vectors, uses + draws, threads)
         if self.tree and self.node_vectors is not None:
-            nodes = layer(self.node_vectors, self.tree.traffic(uses).reshape(-1, 2).sum(1), threads)
+            nodes = layer(self.node_vectors, self.tree.node_traffic(uses), threads)
         inputs = uses * (self.composition != Composition.NONE)
         return Layers(layer(self.vectors, inputs, threads), grams, targets, nodes)
 

@@ -69,11 +69,19 @@ class Run:
     position: int = 0
     seed: int = 0
     tally: Tally = field(default_factory=Tally)
+    #: On a cluster, the size of the shards, and the tokens done of each in this epoch.
+    shard_bytes: int | None = None
+    shard_positions: list[int] = field(default_factory=list)
+
+    @property
+    def is_within_epoch(self) -> bool:
+        return bool(self.batches or self.position)
 
     def end_epoch(self) -> None:
         self.trained += self.tally.trained
         self.tokens += self.tally.tokens
         self.epoch, self.batches, self.tally = self.epoch + 1, 0, Tally()
+        self.position, self.shard_positions = 0, []
 
     def state(self) -> dict[str, Any]:
         return dataclasses.asdict(self)

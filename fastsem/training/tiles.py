@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsem._arrays import aligned_zeros, cuts, offsets, whole_lines
-from fastsem._jobs import Job
+from fastsem._jobs import run_job
 from fastsem._native import glove
 from fastsem._sparse import Csr, parts_of
 from fastsem._spool import Spool, release_pages
@@ -35,6 +36,15 @@ class Side:
         if shapes != ((count, dim), (count,), (count, 2)):
             raise ValueError(f"the weights must be for {count} rows of {dim}, not {shapes}")
 
+    def part(self, rows: slice) -> "Side":
+        """A copy of some rows."""
+        arrays = self.vectors, self.biases, self.history, np.resize(self.locks, len(self.biases))
+        return Side(*(array[rows].copy() for array in arrays))
+
+    def put(self, rows: slice, part: "Side") -> None:
+        self.vectors[rows], self.biases[rows] = part.vectors, part.biases
+        self.history[rows] = part.history
+
     def pack(self, bands: int) -> tuple[Floats, Floats]:
         count, dim = self.vectors.shape
         vectors = aligned_zeros(bands, -(-count // bands), whole_lines(dim))
@@ -53,6 +63,22 @@ class Side:
             self.vectors[band::bands] = vectors[band, :size, :dim]
             self.biases[band::bands] = scalars[band, :size, 0]
             self.history[band::bands] = scalars[band, :size, 1:3]
+
+
+class Cells(Protocol):
+    """Counts that are ready to train on, on this machine or on a cluster. `Tiles` says more."""
+
+    def __len__(self) -> int: ...
+    def untrained_cost(self, x_max: float, exponent: float) -> float: ...
+    def train_epoch(
+        self,
+        words: Side,
+        contexts: Side,
+        settings: tuple[float, float, float],
+        random: np.random.RandomState,
+        threads: int,
+        show: Callable[[float], None],
+    ) -> float: ...
 
 
 class Tiles:
@@ -87,8 +113,7 @@ class Tiles:
             places = room[bands.start : bands.stop + 1] - room[bands.start]
             cells = np.empty(places[-1] + 1, np.uint64)
             arguments = parts, by_band[bands], contexts, bits, places, cells, seed, threads
-            with Job(partial(glove.fill_tiles, *arguments)) as job:
-                ends = job.result()
+            ends = run_job(partial(glove.fill_tiles, *arguments))
             for start, size in zip(places, ends[:, -1], strict=False):
                 spool.append(cells[start : start + size])
             sizes.append(np.diff(ends, prepend=0).ravel())
@@ -125,8 +150,9 @@ class Tiles:
         orders = random.permutation(self.bands), random.permutation(self.bands)
         arguments = self._cells, self._starts, *packed[0], *packed[1], *orders
         dim, threads = words.vectors.shape[1], min(threads, self.bands)
-        with Job(partial(glove.train_epoch, *arguments, dim, *settings, threads)) as job:
-            cost = float(job.result(report)) / len(self)
+        cost = float(
+            run_job(partial(glove.train_epoch, *arguments, dim, *settings, threads), report)
+        ) / len(self)
         if not (np.isfinite(cost) and all(np.isfinite(scalars).all() for _, scalars in packed)):
             return np.nan
         words.unpack(*packed[0])

@@ -1,0 +1,47 @@
+"""What `--checkpoint`, `--checkpoint-every` and `--resume` mean."""
+
+import os
+from typing import Any
+
+import click
+
+import fastsem
+from fastsem.cli.output import note
+from fastsem.cli.paths import check_output
+from fastsem.cli.settings import MODELS
+from fastsem.models.callbacks import Checkpoint
+
+OPTIONS = {"checkpoint", "checkpoint_every", "resume"}
+
+
+def check(given: dict[str, Any], output: str, sources: list[Any]) -> None:
+    if (path := given.get("checkpoint")) is None:
+        if given.keys() & OPTIONS:
+            raise click.UsageError("name the file with --checkpoint")
+        return
+    check_output(path, sources)
+    if os.path.realpath(path) == os.path.realpath(output):
+        raise click.UsageError("the checkpoint and the output must be different files")
+    if os.path.exists(path) and not given.get("resume"):
+        raise click.ClickException(f"{path} exists: pass --resume, or delete it to start again")
+
+
+def callbacks(given: dict[str, Any]) -> list[Checkpoint]:
+    path = given.get("checkpoint")
+    return [] if path is None else [Checkpoint(path, given.get("checkpoint_every", 600))]
+
+
+def saved_model(name: str, given: dict[str, Any]) -> Any:
+    """The model to resume, if there is one."""
+    if (path := given.get("checkpoint")) is None or not os.path.exists(path):
+        return None
+    model = fastsem.load(path)
+    if type(model) is not MODELS[name]:
+        raise click.ClickException(f"{path} holds a {type(model).__name__}, and --model is {name}")
+    for key in given.keys() - OPTIONS:
+        if key in ("workers", "memory_limit"):
+            setattr(model, key, given[key])
+        elif (saved := getattr(model, key, getattr(model.wv, key, given[key]))) != given[key]:
+            raise click.ClickException(f"{path} was begun with {key} {saved}, not {given[key]}")
+    note(f"Resuming from {path}")
+    return model

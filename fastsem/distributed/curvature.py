@@ -1,0 +1,69 @@
+"""How curved a network's loss is around each row, as the merge rule needs to know it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsem._arrays import offsets
+from fastsem.distributed.merging import Floats
+from fastsem.training.network import Composition, Network
+from fastsem.training.run import Tally
+from fastsem.vectors.ngrams import add_rows
+
+_SAMPLE = 2048  # rows
+# The sigmoid's slope is at most 0.36 times the loss that it leads to, on average. Too high a guess
+# slows learning a little, while half of the true slope diverges.
+_SLOPE_PER_LOSS = 0.36
+
+
+class Curvature:
+    def __init__(self, network: Network) -> None:
+        self._network, random = network, np.random.default_rng(0)
+        uses = network.uses / network.uses.sum()
+        # Each row's share of all yes-or-no decisions.
+        outputs = [] if network.noise is None else [uses + network.negative * network.noise]
+        outputs += [network.tree.node_traffic(uses)] if network.tree else []
+        decisions = sum(each.sum() for each in outputs) or 1
+        self._outputs = [each / decisions for each in outputs]
+        self._output_samples = [_sample(each, random) for each in outputs]
+        # All the rows of a pool, or of a word's n-grams, can move together.
+        self._pooled = 1 if network.composition == Composition.EACH else network.window + 1
+        inputs = uses * self._pooled
+        self._inputs = [inputs, *([network.subwords.traffic(inputs)] if network.subwords else [])]
+        self._words = _sample(uses, random)
+
+    def measure(self, tally: Tally, rate: float) -> list[tuple[Floats, Floats]]:
+        """For each of the network's matrices, a Report's `pulls` and `moment`."""
+        matrices = self._network.matrices[len(self._inputs) :]
+        outputs = zip(self._outputs, matrices, self._output_samples, strict=True)
+        each = [float(shares.sum()) * _moment(matrix[rows]) for shares, matrix, rows in outputs]
+        of_outputs = np.sum(each, axis=0)
+        moments = [of_outputs] * len(self._inputs) + [_moment(self._hidden())] * len(matrices)
+        pull = rate * _SLOPE_PER_LOSS * tally.loss
+        pulls = [(pull * shares).astype(np.float32) for shares in self._inputs + self._outputs]
+        return list(zip(pulls, moments, strict=True))
+
+    def _hidden(self) -> Floats:
+        """A sample of the vectors that predict."""
+        network, words = self._network, self._words
+        vectors: Floats = network.vectors[words]
+        if grams := network.subwords:
+            rows = [grams.rows[grams.starts[word] : grams.starts[word + 1]] for word in words]
+            sizes = np.fromiter(map(len, rows), np.int64)
+            add_rows(
+                vectors, offsets(sizes), np.concatenate(rows, dtype=np.int64), grams.vectors, 0
+            )
+            if network.composition != Composition.SUM:
+                vectors /= sizes[:, None] + 1
+        pooled = min(max(self._pooled // 2, 1), 16)  # neighbours are more alike than these words
+        means: Floats = np.mean([np.roll(vectors, by, axis=0) for by in range(pooled)], axis=0)
+        means *= self._pooled if network.composition == Composition.SUM else 1
+        return means
+
+
+def _sample(shares: NDArray[np.float64], random: np.random.Generator) -> NDArray[np.int64]:
+    ends = np.cumsum(shares)
+    return np.asarray(np.searchsorted(ends, random.random(_SAMPLE) * ends[-1]))
+
+
+def _moment(vectors: Floats) -> Floats:
+    return vectors.T @ vectors / np.float32(len(vectors))

@@ -1,0 +1,129 @@
+"""Word2Vec and FastText on a cluster. In each round every worker trains on some of its text, the
+steps are merged by parts of the rows, and all workers and the client take the merged step.
+
+The client's model is therefore always whole, and a round that loses a worker is simply run again.
+"""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fastsem.config import thread_count
+from fastsem.distributed.merging import add_parts, merge
+from fastsem.distributed.replica import Orders, Replica, Stretch
+from fastsem.distributed.team import Team
+from fastsem.distributed.text import DealtText
+from fastsem.models.word2vec import Word2Vec
+from fastsem.training.epochs import Passes, check_loss
+from fastsem.training.network import Network
+from fastsem.training.run import Run, Schedule
+
+logger = logging.getLogger(__name__)
+
+# What hurts is the share of an epoch that a worker has not heard of, which hardly grows beyond this
+# many workers. CBOW minds it twice as much as skip-gram.
+_MOST_MERGES = 8
+
+
+class Rounds(Passes):
+    """`merges` are for each epoch. `edited` says that callbacks may change the weights."""
+
+    def __init__(self, model: Word2Vec, text: DealtText, merges: int | None, edited: bool) -> None:
+        self._model, self._text, self._merges, self._edited = model, text, merges, edited
+        self._team: Team | None = None
+        self._replicas: list[Any] = []
+        self._round = 0
+
+    def open(self, schedule: Schedule) -> list[int]:
+        schedule.cover(*self._text.total)
+        return [*self._text.total, self._text.shard_bytes, len(self._text.sizes)]
+
+    def train_epoch(
+        self, run: Run, show: Callable[[float], None], pause: Callable[[], None]
+    ) -> None:
+        text, network = self._text, self._model._network()
+        self._team = None if self._edited else self._team
+        run.shard_positions = run.shard_positions or [0] * len(text.sizes)
+        while run.position < text.total.tokens:
+            text.persevere(partial(self._train_round, network, run))
+            check_loss(run.tally, run.schedule)
+            show(run.epoch + run.position / text.total.tokens)
+            if run.position < text.total.tokens:
+                pause()
+        run.tally.sentences, run.tally.tokens = text.total
+        run.tally.has_context = text.total.tokens > text.total.sentences
+
+    def finish(self) -> None:
+        self._replicas = []
+
+    def _train_round(self, network: Network, run: Run) -> None:
+        team = self._text.team
+        if team is not self._team:
+            self._hand_out(network, run)
+        started, positions = time.perf_counter(), self._next_positions(run)
+        reports = [
+            team.submit(rank, partial(Replica.train, orders=orders), self._replicas[rank])
+            for rank, orders in enumerate(self._orders(run, positions))
+        ]
+        parts = team.exchange(reports, [partial(merge, threads) for threads in team.threads])
+        del reports
+        outcomes = [
+            team.submit(rank, Replica.apply, replica, parts)
+            for rank, replica in enumerate(self._replicas)
+        ]
+        results = team.gather(parts + outcomes)
+        steps, (tallies, seconds) = results[: len(team)], zip(*results[len(team) :], strict=True)
+        add_parts(network.matrices, steps, thread_count(self._model.workers))
+        for tally in tallies:
+            run.tally.add(tally.trained, tally.predictions, tally.decisions, tally.loss)
+        size = sum(array.nbytes for part in steps for each in part for array in each) / 1e6
+        rest = time.perf_counter() - started - max(seconds)
+        logger.info("trained for %.2f s, then merged %.1f MB in %.2f s", max(seconds), size, rest)
+        run.shard_positions, run.position = positions, sum(positions)
+        self._round += 1
+
+    def _hand_out(self, network: Network, run: Run) -> None:
+        team, total = self._text.team, self._text.total.tokens * run.schedule.epochs
+        weights, feeds = team.send(0, network), self._text.feeds(self._model.wv.key_to_index)
+        self._replicas = [
+            team.submit(rank, partial(Replica, threads=threads, total=total), weights, feeds[rank])
+            for rank, threads in enumerate(team.threads)
+        ]
+        team.gather([team.submit(rank, bool, each) for rank, each in enumerate(self._replicas)])
+        self._team, self._round = team, 0
+
+    def _next_positions(self, run: Run) -> list[int]:
+        """Each worker goes through its shards in order, by the same share of what it has left."""
+        text = self._text
+        merges = self._merges or min(len(text.team), _MOST_MERGES) * (1 if self._model.sg else 2)
+        share = 1 / max(round((1 - run.position / text.total.tokens) * merges), 1)
+        positions = list(run.shard_positions)
+        for hand in text.hands:
+            left = {number: text.sizes[number].tokens - positions[number] for number in hand}
+            tokens = math.ceil(share * sum(left.values()))
+            for number in hand:
+                positions[number] += min(tokens, left[number])
+                tokens -= min(tokens, left[number])
+        return positions
+
+    def _orders(self, run: Run, positions: list[int]) -> list[Orders]:
+        text, starts = self._text, run.shard_positions
+        progress = (run.epoch + sum(each) / text.total.tokens for each in (starts, positions))
+        first_rate, last_rate = map(run.schedule.rate, progress)
+        seeds = self._model.random.randint(2**63, size=len(starts), dtype=np.int64).tolist()
+        stretches = [
+            [
+                Stretch(place, starts[number], positions[number], seeds[number])
+                for place, number in enumerate(hand)
+                if starts[number] < positions[number]
+            ]
+            for hand in text.hands
+        ]
+        return [
+            Orders(self._round, each, first_rate, last_rate, len(stretches)) for each in stretches
+        ]

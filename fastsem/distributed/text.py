@@ -1,0 +1,112 @@
+"""A corpus dealt out among the workers of a team, and dealt again when one is lost."""
+
+import logging
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+from fastsem.corpora.encoded import EncodedCorpus
+from fastsem.corpora.sources import CorpusFile
+from fastsem.distributed.counting import counted
+from fastsem.distributed.shards import absolute, split
+from fastsem.distributed.team import Forgotten, Team
+from fastsem.text.tokenizer import Tokenizer
+from fastsem.training.feed import Feed
+
+logger = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+_ATTEMPTS = 4
+_NOTICE = 0.5  # seconds in which the scheduler hears of a loss that a connection has shown
+
+
+class Size(NamedTuple):
+    sentences: int
+    tokens: int
+
+
+class DealtText:
+    """`hands` are the numbers of each member's shards; `sizes` are by shard."""
+
+    def __init__(
+        self,
+        client: Any,
+        files: CorpusFile,
+        tokenizer: Tokenizer | None,
+        shard_bytes: int | None,
+        memory_limit: int,
+    ) -> None:
+        self._tokenizer, self._memory_limit = tokenizer, memory_limit
+        self.team = Team(client)
+        cut = partial(split, absolute(files), shard_bytes, sum(self.team.threads))
+        self._shards, self.shard_bytes = client.submit(cut, pure=False).result()
+        self._deal()
+        self.sizes: list[Size] = []
+        self.sizes = self.persevere(self._measure)
+        self.total = Size(*map(sum, zip(*self.sizes, strict=True)))
+        if not self.total.tokens:
+            raise ValueError("the corpus gave no sentences: its files are empty")
+
+    def persevere(self, work: Callable[[], Result]) -> Result:
+        """Do some work on `team`, and on a new one if that loses a member."""
+        for attempt in range(_ATTEMPTS):
+            try:
+                if attempt:
+                    self.team = Team(self.team.client)
+                    self._deal()
+                    self._measure()
+                return work()
+            except Exception as error:
+                time.sleep(_NOTICE)
+                if not isinstance(error, Forgotten) and self.team.is_whole():
+                    raise
+                logger.warning("a worker was lost: dealing the text out again")
+        raise ConnectionError(
+            f"workers were lost {_ATTEMPTS} times in a row. Do they have memory for the model?"
+        )
+
+    def token_counts(self) -> dict[str, int]:
+        found = self.persevere(lambda: self.team.gather([counted(self.team.client, self._texts)]))
+        return dict(found[0])
+
+    def feeds(self, key_to_index: Mapping[Any, int]) -> list[list[Any]]:
+        """For each member, the future Feed of each of its shards."""
+        keys = self.team.send(0, OrderedDict(key_to_index))  # Dask sends a plain dict item by item
+        feed = partial(Feed, workers=1, memory_limit=self._memory_limit)
+        return [
+            [self.team.submit(rank, feed, self._texts[number], keys) for number in hand]
+            for rank, hand in enumerate(self.hands)
+        ]
+
+    def _deal(self) -> None:
+        """The largest shards first, each to the member that would finish it soonest."""
+        threads = self.team.threads
+        hands: list[list[int]] = [[] for _ in threads]
+        loads = [0] * len(threads)
+        for number, shard in sorted(enumerate(self._shards), key=lambda each: -each[1].size):
+            rank = min(range(len(threads)), key=lambda r: (loads[r] + shard.size) / threads[r])
+            hands[rank].append(number)
+            loads[rank] += shard.size
+        self.team.keep([rank for rank, hand in enumerate(hands) if hand])
+        self.hands = [sorted(hand) for hand in hands if hand]
+        logger.info("%d of %d workers have text", len(self.hands), len(threads))
+        self._texts: list[Any] = [None] * len(self._shards)
+        for rank, hand in enumerate(self.hands):
+            for number in hand:
+                share = self._memory_limit // len(hand)
+                encode = partial(self._shards[number].encode, self._tokenizer, share)
+                self._texts[number] = self.team.submit(rank, encode)
+
+    def _measure(self) -> list[Size]:
+        sizes = self.team.gather(self.team.client.map(_size, self._texts, pure=False))
+        for shard, size, earlier in zip(self._shards, sizes, self.sizes, strict=False):
+            if size != earlier:
+                raise ValueError(f"{shard.pieces[0].path}, or a file after it, has changed")
+        return sizes
+
+
+def _size(text: EncodedCorpus) -> Size:
+    return Size(len(text), len(text.ids))
