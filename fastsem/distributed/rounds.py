@@ -25,9 +25,9 @@ from fastsem.training.run import Run, Schedule
 
 logger = logging.getLogger(__name__)
 
-# What hurts is the share of an epoch that a worker has not heard of, which hardly grows beyond this
-# many workers. CBOW minds it twice as much as skip-gram.
-_MOST_MERGES = 8
+# What hurts is the share of the run that a worker has not heard of, which hardly grows beyond
+# eight workers. CBOW minds it twice as much as skip-gram.
+_ROUNDS_PER_WORKER, _MOST_ROUNDS = 5, 40
 
 
 class Rounds(Passes):
@@ -100,7 +100,7 @@ class Rounds(Passes):
     def _next_positions(self, run: Run) -> list[int]:
         """Each worker goes through its shards in order, by the same share of what it has left."""
         text = self._text
-        merges = self._merges or min(len(text.team), _MOST_MERGES) * (1 if self._model.sg else 2)
+        merges = self._merges or self._usual_merges(run.schedule.epochs)
         share = 1 / max(round((1 - run.position / text.total.tokens) * merges), 1)
         positions = list(run.shard_positions)
         for hand in text.hands:
@@ -110,6 +110,11 @@ class Rounds(Passes):
                 positions[number] += min(tokens, left[number])
                 tokens -= min(tokens, left[number])
         return positions
+
+    def _usual_merges(self, epochs: int) -> int:
+        workers = len(self._text.team)
+        rounds = min(_ROUNDS_PER_WORKER * workers, _MOST_ROUNDS) * (1 if self._model.sg else 2)
+        return math.ceil(rounds / epochs) if workers > 1 else 1
 
     def _orders(self, run: Run, positions: list[int]) -> list[Orders]:
         text, starts = self._text, run.shard_positions

@@ -33,7 +33,7 @@ def train(
     Args:
         client: With `files`, `tokenizer` and `shard_bytes`, as in `vocabulary`.
         merges: How often in an epoch Word2Vec's and FastText's workers exchange their steps. By
-            default, as often as there are workers.
+            default enough for 5 in the run for each of up to 8 workers, or 10 under CBOW.
         callbacks: As for the model's own `train`. They run on the client.
     """
     _check(model, merges)
