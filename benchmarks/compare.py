@@ -72,7 +72,7 @@ def parse_arguments() -> argparse.Namespace:
     add("jobs", nargs="+", choices=JOBS)
     add("--corpus", type=Path, required=True, help="plain text, a sentence on each line")
     add("--test-sets", type=Path, help="a folder with questions-words.txt and word pairs as *.tsv")
-    add("--input", nargs="+", choices=["file", "list", "iterable"], default=["file"])
+    add("--input", nargs="+", choices=["file", "list", "iterable", "command"], default=["file"])
     add("--set", nargs="+", default=[], metavar="NAME=VALUE", help="settings for all programs")
     add("--threads", type=int, default=2, help="for training; queries and files use all cores")
     add("--seeds", type=int, nargs="+", default=[1], help="run once with each, and average")
@@ -82,7 +82,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--pword2vec", type=Path, help="the path of that program, to run it too")
     add("--facebook", type=Path, help="the path of the fasttext program, to run it too")
     add("--stanford", type=Path, help="the folder of Stanford's GloVe programs, to run them too")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if "command" in arguments.input and set(arguments.jobs) - {"skipgram", "cbow"}:
+        parser.error("gensim has a command only for skipgram and cbow")
+    return arguments
 
 
 def peers(job: str, arguments: argparse.Namespace) -> list[str]:

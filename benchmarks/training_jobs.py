@@ -3,6 +3,7 @@
 import importlib
 import resource
 import subprocess
+import sys
 from typing import Any
 
 from measure import Case, Result, measure
@@ -16,10 +17,19 @@ FLAGS = {
     "-minCount {min_count} -t {sample} -lr {alpha} -thread {threads} -verbose 0 "
     "-output vectors -input",
 }
+COMMANDS = {
+    "fastsem": "-m fastsem train --vector-size {vector_size} --window {window} --negative "
+    "{negative} --epochs {epochs} --min-count {min_count} --sample {sample} --alpha {alpha} "
+    "--workers {threads} {mode_flag} -o vectors.bin",
+    "gensim": "-m gensim.scripts.word2vec_standalone -size {vector_size} -window {window} "
+    "-negative {negative} -iter {epochs} -min_count {min_count} -sample {sample} -alpha {alpha} "
+    "-threads {threads} -cbow {cbow} -binary 1 -output vectors.bin -train",
+}
 
 
 def run(program: str, case: Case) -> Result:
-    vectors, result = (run_program if program in FLAGS else run_library)(program, case)
+    is_command = program in FLAGS or case.input == "command"
+    vectors, result = (run_program if is_command else run_library)(program, case)
     import quality
 
     result.quality = quality.scores(vectors, case.options.corpus, case.options.test_sets)
@@ -37,16 +47,22 @@ def run_program(program: str, case: Case) -> tuple[Any, Result]:
     settings = DEFAULTS | {"sample": 1e-3, "alpha": 0.025} | case.settings
     if settings.keys() - DEFAULTS.keys() - {"sample", "alpha"}:
         raise ValueError(f"{program} cannot be given all of {case.settings}")
-    flags = FLAGS[program].format(
+    flags = (FLAGS | COMMANDS)[program].format(
         **settings,
         threads=case.options.threads,
         batch=2 * settings["window"] + 1,
         mode=case.job.removeprefix("fasttext-"),
+        mode_flag={"skipgram": "--skip-gram", "cbow": "--cbow"}[case.job]
+        if program in COMMANDS
+        else "",
+        cbow=int(case.job == "cbow"),
     )
-    path = getattr(case.options, program.lower()).resolve()
+    path = (
+        sys.executable if program in COMMANDS else getattr(case.options, program.lower()).resolve()
+    )
     command = [path, *flags.split(), case.options.corpus.resolve()]
     _, result = measure(
-        lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=case.scratch),
+        lambda: subprocess.run(command, check=True, capture_output=True, cwd=case.scratch),
         resource.RUSAGE_CHILDREN,
     )
     import fastsem

@@ -43,6 +43,14 @@ FS_INLINE void add_lanes(float sums[LANES], vec a, vec b) {
     store(sums, add_quads(partial), LANES);
 }
 
+/* Lane k of the result is the sum of the lanes of v[k]. */
+FS_INLINE vec add_each(const vec v[LANES]) {
+    vec quads[LANES / 4];
+    EACH(k, LANES / 4)
+    quads[k] = add_pairs(add_pairs(v[4 * k], v[4 * k + 1]), add_pairs(v[4 * k + 2], v[4 * k + 3]));
+    return add_quads(quads);
+}
+
 /* exp(-x) for x >= 0, to about 4e-6. The floor of 2^-40 keeps denormals out of the weights. */
 FS_INLINE vec exp_negated(vec x) {
     const vec rounder = splat(12582912.0f + 127); /* leaves a biased integer in the low bits */

@@ -201,7 +201,8 @@ def test_tuples_are_keys_or_lists(vectors):
     vectors.add_vector(("a", 1), ARRAY)
     assert_array_equal(vectors["a", 1], ARRAY)
     assert vectors.most_similar(("w1", "w2")) == vectors.most_similar(["w1", "w2"])
-    assert vectors.most_similar([("a", 1)], topn=3) == vectors.most_similar(ARRAY, topn=4)[1:]
+    by_key, by_array = vectors.most_similar([("a", 1)], topn=3), vectors.most_similar(ARRAY, topn=4)
+    assert dict(by_key) == pytest.approx(dict(by_array[1:]))
 
 
 @pytest.mark.parametrize("metric", ["cosine", "euclidean"])

@@ -1,13 +1,5 @@
 /* GloVe: AdaGrad on cells of a co-occurrence matrix, a vector of cells at a time. */
 
-/* Lane k of the result is the sum of the lanes of v[k]. */
-FS_INLINE vec add_each(const vec v[LANES]) {
-    vec quads[LANES / 4];
-    EACH(k, LANES / 4)
-    quads[k] = add_pairs(add_pairs(v[4 * k], v[4 * k + 1]), add_pairs(v[4 * k + 2], v[4 * k + 3]));
-    return add_quads(quads);
-}
-
 /* One side of LANES cells, a lane each. */
 typedef struct {
     float *rows[LANES];

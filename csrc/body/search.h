@@ -1,36 +1,46 @@
 /* Scores of many rows against queries. */
 
-FS_INLINE void measure_step(vec *dot, vec *square, const float *row, const float *query,
-                            int from_query, int n) {
-    vec x = from_query ? sub(load(row, n), load(query, n)) : load(row, n);
-    *dot = mul_add(x, load(query, n), *dot);
-    *square = mul_add(x, x, *square);
-    FS_PREFETCH_READ(row + 1024); /* the hardware's own prefetching stops at each page */
+FS_INLINE void measure_step(vec *dots, vec *squares, const float *const *rows, const float *query,
+                            int from_query, ptrdiff_t at, int n) {
+    vec q = load(query + at, n);
+    EACH(i, 4) {
+        vec x = from_query ? sub(load(rows[i] + at, n), q) : load(rows[i] + at, n);
+        dots[i] = mul_add(x, q, dots[i]);
+        squares[i] = mul_add(x, x, squares[i]);
+        FS_PREFETCH_READ(rows[i] + at + 2048); /* the hardware's own prefetching stops at each page */
+    }
 }
 
-FS_INLINE void measure_row(float sums[LANES], const float *row, const float *query, int from_query,
-                           ptrdiff_t dim) {
-    vec dot = splat(0), square = splat(0);
-    ALONG(dim, measure_step(&dot, &square, row + at, query + at, from_query, n));
-    add_lanes(sums, from_query ? square : dot, square);
+/* LANES rows at a time, so that they share the adding up of their lanes. */
+FS_INLINE void measure_rows(float *dots, float *squares, const float *matrix, ptrdiff_t count,
+                            const float *query, int from_query, ptrdiff_t dim) {
+    for (ptrdiff_t first = 0; first < count; first += LANES) {
+        const int size = count - first < LANES ? (int)(count - first) : LANES;
+        vec dot_quads[LANES / 4] = {0}, square_quads[LANES / 4] = {0};
+        for (int k = 0; 4 * k < size; k++) {
+            const float *rows[4];
+            vec d[4], s[4];
+            EACH(i, 4) {
+                rows[i] = matrix + (first + (4 * k + i < size ? 4 * k + i : 0)) * dim;
+                d[i] = s[i] = splat(0);
+            }
+            ALONG(dim, measure_step(d, s, rows, query, from_query, at, n));
+            dot_quads[k] = add_pairs(add_pairs(d[0], d[1]), add_pairs(d[2], d[3]));
+            square_quads[k] = add_pairs(add_pairs(s[0], s[1]), add_pairs(s[2], s[3]));
+        }
+        if (!from_query) store(dots + first, add_quads(dot_quads), size);
+        store(squares + first, mul(add_quads(square_quads), splat(from_query ? -1 : 1)), size);
+    }
 }
 
 static void measure(float *dots, float *squares, const float *matrix, ptrdiff_t count,
                     const float *query, ptrdiff_t dim) {
-    float sums[LANES];
-    for (ptrdiff_t i = 0; i < count; i++) {
-        measure_row(sums, matrix + i * dim, query, 0, dim);
-        dots[i] = sums[0], squares[i] = sums[1];
-    }
+    measure_rows(dots, squares, matrix, count, query, 0, dim);
 }
 
 static void closeness(float *out, const float *matrix, ptrdiff_t count, const float *query,
                       ptrdiff_t dim) {
-    float sums[LANES];
-    for (ptrdiff_t i = 0; i < count; i++) {
-        measure_row(sums, matrix + i * dim, query, 1, dim);
-        out[i] = -sums[1];
-    }
+    measure_rows(NULL, out, matrix, count, query, 1, dim);
 }
 
 FS_INLINE void multiply_tile(float *out, const float *matrix, int m, const float *panel,

@@ -16,3 +16,6 @@ def add_rows(
     threads: int,
     control: Control,
 ) -> None: ...
+def find_rows(
+    buckets: NDArray[np.int64], count: int, slots: NDArray[np.int32] | None
+) -> NDArray[np.int64]: ...

@@ -1,7 +1,7 @@
 """FastText's character n-grams: their buckets, bit for bit as Facebook's, and their vectors."""
 
 from cython.parallel cimport prange
-from libc.stdint cimport int8_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
@@ -62,7 +62,8 @@ def hash_words(list words, int min_n, int max_n, uint32_t buckets, int threads, 
     cdef Py_ssize_t i, count = len(words)
     for i in prange(count, nogil=True, num_threads=threads, schedule="static"):
         starts[i + 1] = hash_word(texts[i], sizes[i], min_n, max_n, buckets, NULL)
-    np.cumsum(offsets, out=offsets)
+    for i in range(count):
+        starts[i + 1] += starts[i]
     hashes = np.zeros(starts[count] + 1, np.uint32)
     cdef uint32_t[::1] out = hashes
     for i in prange(count, nogil=True, num_threads=threads, schedule="static"):
@@ -71,14 +72,36 @@ def hash_words(list words, int min_n, int max_n, uint32_t buckets, int threads, 
     return offsets, hashes[:starts[count]]
 
 
+def find_rows(const int64_t[::1] buckets, int64_t count, const int32_t[::1] slots):
+    """The rows of some among `count` buckets, or ~b for a bucket b that has none. `slots` are
+    one more than each bucket's row, or 0; None if every bucket is its own row."""
+    rows = np.empty(buckets.shape[0], np.int64)
+    cdef int64_t[::1] out = rows
+    cdef Py_ssize_t at
+    count = count if slots is None else min(count, slots.shape[0])
+    for at in range(buckets.shape[0]):
+        out[at] = buckets[at]
+        if not 0 <= out[at] < count:
+            raise ValueError(f"buckets_word must hold numbers below bucket={count}")
+        if slots is not None:
+            out[at] = slots[out[at]] - 1 if slots[out[at]] else ~out[at]
+    return rows
+
+
 def add_rows(float[:, ::1] out, const int64_t[::1] starts, const int64_t[::1] rows, matrix,
              uint64_t seed, int threads, Control control):
     """Add to out[i] the rows[starts[i]:starts[i + 1]] of a C-contiguous float32 matrix.
 
     A negative row ~b stands for the first value of bucket b, which has never been trained.
     """
-    cdef const char* data = <const char*><size_t>matrix.ctypes.data  # mapped files are unaligned
+    cdef const unsigned char[:, ::1] stored = matrix.view(np.uint8)  # mapped files are unaligned
+    cdef const char* data = <const char*>&stored[0, 0] if stored.shape[0] else NULL
     cdef Py_ssize_t i, at, dim = out.shape[1]
+    cdef int64_t last = -1
+    for at in range(rows.shape[0]):
+        last = max(last, rows[at])
+    if last >= stored.shape[0] or stored.shape[1] != 4 * dim:
+        raise ValueError(f"vectors_ngrams cannot have the shape {matrix.shape}")
     cdef float* total
     for i in prange(out.shape[0], nogil=True, num_threads=threads, schedule="dynamic",
                     chunksize=256):

@@ -22,3 +22,7 @@ class Ranking:
     def add_analogies(
         self, matrix: _Floats, words: _Floats, questions: NDArray[np.int32], multiply: bool
     ) -> None: ...
+
+def unit_rows(
+    matrix: NDArray[np.floating], threads: int, control: Control
+) -> NDArray[np.float32]: ...

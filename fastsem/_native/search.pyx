@@ -2,12 +2,12 @@
 
 cimport cython
 from cython.parallel cimport prange
-from libc.math cimport fabsf, sqrtf
+from libc.math cimport INFINITY, fabsf, sqrtf
 from libc.stdint cimport int32_t, int64_t
 
 from fastsem._native.control cimport Control
 from fastsem._native.kernels cimport FS_PANEL, active_kernels
-from fastsem._native.top cimport Top, offer, offer_all
+from fastsem._native.top cimport Top, offer, offer_all, sort_top
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from fastsem._arrays import aligned_zeros
 cdef enum:
     TILE = 96   # rows scored at once: with a panel of queries, they fit the second-level cache
     CLAIM = 16  # tiles that a thread takes at once
+    FEWEST = 12  # queries that are worth a panel
+
+cdef const float[:, :, ::1] NO_PANELS = np.empty((0, 1, FS_PANEL), np.float32)
 
 
 cpdef enum Metric:
@@ -38,6 +41,28 @@ def cosines(const float[:, ::1] matrix, const float[::1] query, int threads, Con
     return scores
 
 
+def unit_rows(const float[:, ::1] matrix, int threads, Control control):
+    """The rows at length 1. Zeros stay zeros."""
+    scaled = np.empty((matrix.shape[0], matrix.shape[1]), np.float32)
+    cdef float[:, ::1] out = scaled
+    cdef Py_ssize_t start
+    for start in prange(0, matrix.shape[0], TILE, nogil=True, num_threads=threads,
+                        schedule="static"):
+        scale_tile(&out[start, 0], &matrix[start, 0], min(TILE, matrix.shape[0] - start),
+                   matrix.shape[1])
+    return scaled
+
+
+cdef void scale_tile(float* out, const float* rows, Py_ssize_t count,
+                     Py_ssize_t dim) noexcept nogil:
+    cdef float[TILE] gains
+    cdef Py_ssize_t i, at
+    find_gains(gains, rows, count, dim)
+    for i in range(count):
+        for at in range(i * dim, (i + 1) * dim):
+            out[at] = rows[at] * gains[i]
+
+
 cdef int check_width(const float[:, ::1] matrix, Py_ssize_t dim) except -1:
     if matrix.shape[1] != dim or not dim:
         raise ValueError(f"the query has {dim} dimensions, and the vectors {matrix.shape[1]}")
@@ -45,7 +70,7 @@ cdef int check_width(const float[:, ::1] matrix, Py_ssize_t dim) except -1:
 
 
 cdef inline float inverse_length(float square) noexcept nogil:
-    return 1 / sqrtf(square) if square else 0
+    return (square != 0) / sqrtf(square + (square == 0))  # a branch would not vectorise
 
 
 cdef void score_tile(float* out, const float* rows, Py_ssize_t count, const float* query,
@@ -56,8 +81,12 @@ cdef void score_tile(float* out, const float* rows, Py_ssize_t count, const floa
         active_kernels().closeness(out, rows, count, query, dim)
         return
     active_kernels().measure(out, squares, rows, count, query, dim)
-    for i in range(count):
-        out[i] = out[i] * inverse_length(squares[i]) if metric == COSINE else fabsf(out[i])
+    if metric == COSINE:
+        for i in range(count):
+            out[i] *= inverse_length(squares[i])
+    else:
+        for i in range(count):
+            out[i] = fabsf(out[i])
 
 
 cdef void find_gains(float* gains, const float* rows, Py_ssize_t count,
@@ -82,15 +111,22 @@ cdef class Ranking:
     def __init__(self, Py_ssize_t queries, Py_ssize_t k, int threads, Control control):
         if queries < 1 or k < 1:
             raise ValueError("nothing to rank")
-        self.scores = np.full((threads, queries, k), -np.inf, np.float32)
-        self.rows = np.full((threads, queries, k), -1, np.int64)
+        self.scores = np.empty((threads, queries, k), np.float32)
+        self.rows = np.empty((threads, queries, k), np.int64)
+        self.scores[...], self.rows[...] = -INFINITY, -1
         self.threads, self.control = threads, control
 
     def best(self):
-        """Rows and scores, best first. A place that nothing filled has the row -1."""
-        scores, rows = np.hstack(np.asarray(self.scores)), np.hstack(np.asarray(self.rows))
-        order = np.lexsort((rows, -scores))[:, :self.scores.shape[2]]
-        return np.take_along_axis(rows, order, 1), np.take_along_axis(scores, order, 1)
+        """Ends the ranking: rows and scores, best first. An unfilled place has the row -1."""
+        cdef Py_ssize_t query, at
+        cdef Top other
+        for query in range(self.scores.shape[1]):
+            for thread in range(1, self.threads):
+                other = self.top(thread, query)
+                for at in range(other.k):
+                    offer(self.top(0, query), other.scores[at], other.rows[at])
+            sort_top(self.top(0, query))
+        return self.rows.base[0], self.scores.base[0]
 
     cdef inline Top top(self, int thread, Py_ssize_t query) noexcept nogil:
         return Top(&self.scores[thread, query, 0], &self.rows[thread, query, 0],
@@ -104,7 +140,9 @@ cdef class Ranking:
     def add_nearest(self, const float[:, ::1] matrix, queries, Metric metric):
         check_width(matrix, queries.shape[1])
         cdef const float[:, ::1] plain = queries[:self.scores.shape[1]]
-        cdef const float[:, :, ::1] panels = as_panels(plain[:0] if metric == EUCLIDEAN else plain)
+        cdef const float[:, :, ::1] panels = NO_PANELS
+        if metric != EUCLIDEAN and plain.shape[0] >= FEWEST:
+            panels = as_panels(plain, FEWEST)
         cdef int thread
         for thread in prange(self.threads, nogil=True, num_threads=self.threads):
             self.search(thread, &matrix[0, 0], matrix.shape[0], plain, panels, metric)
@@ -203,8 +241,8 @@ cdef class Ranking:
             offer_all(self.top(thread, j), scores, count, start)
 
 
-cdef as_panels(queries, Py_ssize_t least=12):
-    """Queries as the columns of panels. Fewer than `least` left over are not worth a panel."""
+cdef as_panels(queries, Py_ssize_t least):
+    """Queries as the columns of panels. Fewer than `least` left over get none."""
     count, dim = (len(queries) + FS_PANEL - least) // FS_PANEL, queries.shape[1]
     padded = np.zeros((count * FS_PANEL, dim), np.float32)
     padded[:len(queries)] = np.asarray(queries)[:len(padded)]

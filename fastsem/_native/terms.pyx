@@ -60,6 +60,22 @@ def bag_of(document, token2id, dict missing=None):
     return untracked(bag)
 
 
+def count_bag(list bag, dfs, cfs):
+    """Count a document in two dicts, and return its number of tokens."""
+    cdef int64_t tokens = 0
+    for term, count in bag:
+        add_to(dfs, term, 1)
+        add_to(cfs, term, count)
+        tokens += <int64_t>count
+    return tokens
+
+
+cdef inline int add_to(counts, term, more) except -1:
+    counts[term] = more + ((<dict>counts).get(term, 0) if type(counts) is dict
+                           else counts.get(term, 0))
+    return 0
+
+
 cdef list shared_pairs = []
 
 
@@ -128,8 +144,8 @@ cdef class Tally:
         cdef int64_t entries = 0, tokens = 0
         for count in self.counts:
             term = <object>count.term
-            dfs[term] = dfs.get(term, 0) + count.documents
-            cfs[term] = cfs.get(term, 0) + count.occurrences
+            add_to(dfs, term, count.documents)
+            add_to(cfs, term, count.occurrences)
             entries, tokens = entries + count.documents, tokens + count.occurrences
         totals = self.documents, entries, tokens
         self.counts.clear()

@@ -15,9 +15,12 @@ cdef inline bint is_worse(Top top, Py_ssize_t at, float score, int64_t row) noex
 
 
 cdef inline void offer(Top top, float score, int64_t row) noexcept nogil:
+    if is_worse(top, 0, score, row):
+        replace_worst(top, score, row)
+
+
+cdef inline void replace_worst(Top top, float score, int64_t row) noexcept nogil:
     cdef Py_ssize_t at = 0, child = 1
-    if not is_worse(top, 0, score, row):
-        return
     while child < top.k:
         if child + 1 < top.k:
             child += is_worse(top, child + 1, top.scores[child], top.rows[child])
@@ -37,3 +40,14 @@ cdef inline void offer_all(Top top, const float* scores, Py_ssize_t count,
         better |= scores[at] > floor
     for at in range(count if better else 0):
         offer(top, scores[at], first_row + at)
+
+
+cdef inline void sort_top(Top top) noexcept nogil:
+    """Best first. It is then no longer a heap."""
+    cdef float score
+    cdef int64_t row
+    while top.k > 1:
+        top.k -= 1
+        score, row = top.scores[top.k], top.rows[top.k]
+        top.scores[top.k], top.rows[top.k] = top.scores[0], top.rows[0]
+        replace_worst(top, score, row)

@@ -34,7 +34,7 @@ class Bags(NamedTuple):
     def of_dense(cls, rows: Any, least: float = 1e-9) -> "Bags":
         """The entries whose size is over `least`."""
         kind = np.float32 if rows.dtype == np.float32 else np.float64
-        if not np.isfinite(rows := np.ascontiguousarray(rows, kind)).all():
+        if np.count_nonzero(np.isfinite(rows := np.ascontiguousarray(rows, kind))) < rows.size:
             raise ValueError("weights must be finite")
         return cls(*native.sparsify(rows, least))
 

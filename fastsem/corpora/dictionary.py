@@ -2,14 +2,15 @@
 
 import heapq
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+import operator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from fastsem._checks import real_number
 from fastsem._native.encoder import as_list
-from fastsem._native.terms import Tally, as_term, bag_of
+from fastsem._native.terms import Tally, as_term, bag_of, count_bag
 from fastsem._sparse import Csr
 from fastsem.config import thread_count
 from fastsem.corpora.bags import Bags, bag_batches
@@ -22,6 +23,7 @@ from fastsem.formats.files import Source
 from fastsem.storage.saveload import SaveLoad
 
 _PRUNE_EVERY = 10_000  # documents
+_FEW = 4  # documents, which do not repay setting up an encoder
 
 
 class Dictionary(SaveLoad, Mapping[int, str]):
@@ -92,6 +94,11 @@ class Dictionary(SaveLoad, Mapping[int, str]):
 
     def add_documents(self, documents: Sentences, prune_at: int | None = 2_000_000) -> None:
         """Count more documents. Each one's new tokens get the next ids, in sorted order."""
+        is_full = prune_at is not None and len(self.token2id) > prune_at
+        if type(documents) is list and len(documents) <= _FEW and not is_full:
+            for document in documents:
+                self.doc2bow(document, allow_update=True)
+            return
         tally, done = Tally(self.token2id, self._next_id()), 0
         pruned = False
         try:
@@ -139,10 +146,12 @@ class Dictionary(SaveLoad, Mapping[int, str]):
             self._next = len(self), max(len(self), max(self.token2id.values(), default=-1) + 1)
         return self._next[1]
 
-    def _admit(self, token: str) -> int:
-        self.token2id[token] = term = self._next_id()
-        self._next = len(self), term + 1
-        return term
+    def _admit(self, tokens: Collection[str]) -> range:
+        """Give new tokens the next ids."""
+        terms = range(first := self._next_id(), first + len(tokens))
+        self.token2id.update(zip(tokens, terms, strict=True))
+        self._next = len(self.token2id), terms.stop
+        return terms
 
     def doc2bow(
         self, document: Iterable[Any], allow_update: bool = False, return_missing: bool = False
@@ -156,13 +165,11 @@ class Dictionary(SaveLoad, Mapping[int, str]):
             return bag_of(document, self.token2id)
         missing: dict[str, int] = {}
         bag = bag_of(document, self.token2id, missing)
-        missing = dict(sorted(missing.items()))
+        missing = dict(sorted(missing.items())) if len(missing) > 1 else missing
         if allow_update:
-            bag += [(self._admit(token), count) for token, count in missing.items()]
-            dfs, cfs, tokens = self.dfs, self.cfs, 0
-            for term, count in bag:
-                dfs[term], cfs[term] = dfs.get(term, 0) + 1, cfs.get(term, 0) + count
-                tokens += count
+            if missing:
+                bag += zip(self._admit(missing), missing.values(), strict=True)
+            tokens = count_bag(bag, self.dfs, self.cfs)
             self.num_docs += 1
             self.num_nnz += len(bag)
             self.num_pos += tokens
@@ -239,7 +246,7 @@ class Dictionary(SaveLoad, Mapping[int, str]):
             raise ValueError("two special tokens cannot share an id")
         owners = {term: token for token, term in self.token2id.items()}
         for token, wanted in special_token_dict.items():
-            old = self.token2id[token] if token in self.token2id else self._admit(token)
+            old = self.token2id[token] if token in self.token2id else self._admit([token])[0]
             owners[old] = token
             for table in owners, self.dfs, self.cfs:
                 _swap(table, old, wanted)
@@ -249,10 +256,12 @@ class Dictionary(SaveLoad, Mapping[int, str]):
 
     def merge_with(self, other: Mapping[int, str]) -> VocabTransform:
         """Add another's tokens and counts. The result turns its bags of words into this one's."""
-        new_ids = {
-            term: self.token2id[token] if token in self.token2id else self._admit(token)
-            for term, token in other.items()
-        }
+        terms = list(other)
+        tokens = list(
+            other.token2id if type(other) is Dictionary else map(other.__getitem__, terms)
+        )
+        self._admit(dict.fromkeys(itertools.filterfalse(self.token2id.__contains__, tokens)))
+        new_ids = dict(zip(terms, map(self.token2id.__getitem__, tokens), strict=True))
         for own, name in (self.dfs, "dfs"), (self.cfs, "cfs"):
             theirs = dict(getattr(other, name, {}))
             for term, new in new_ids.items():
@@ -264,7 +273,7 @@ class Dictionary(SaveLoad, Mapping[int, str]):
     def save_as_text(self, fname: Source, sort_by_word: bool = True) -> None:
         """Write the number of documents, then lines of id, token and document count."""
         rows = [(term, token, self.dfs.get(term, 0)) for token, term in self.token2id.items()]
-        rows.sort(key=lambda row: row[1] if sort_by_word else -row[2])
+        rows.sort(key=operator.itemgetter(1 if sort_by_word else 2), reverse=not sort_by_word)
         term_lists.write(fname, self.num_docs, rows)
 
     @classmethod

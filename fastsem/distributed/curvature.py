@@ -25,9 +25,9 @@ class Curvature:
         decisions = sum(each.sum() for each in outputs) or 1
         self._outputs = [each / decisions for each in outputs]
         self._output_samples = [_sample(each, random) for each in outputs]
-        # All the rows of a pool, or of a word's n-grams, can move together.
+        # All the rows of a pool can move together, or all of a word's n-grams; hardly both.
         self._pooled = 1 if network.composition == Composition.EACH else network.window + 1
-        inputs = uses * self._pooled
+        inputs = uses * (1 if network.subwords else self._pooled)
         self._inputs = [inputs, *([network.subwords.traffic(inputs)] if network.subwords else [])]
         self._words = _sample(uses, random)
 

@@ -9,7 +9,8 @@ from fastsem._checks import whole_number
 from fastsem._progress import progress_bar
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.storage.saveload import SaveLoad
-from fastsem.vectors.table import Key, unit
+from fastsem.vectors.norms import unit
+from fastsem.vectors.table import Key
 
 _PASSES, _BATCH = 2, 1000
 _SWEEPS = 6  # of coordinate descent, while learning: rough codes serve, and exact ones take minutes

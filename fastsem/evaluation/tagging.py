@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fastsem.formats.evaluation_sets import read_tagged
 from fastsem.formats.files import Source, name_of
-from fastsem.vectors.table import unit
+from fastsem.vectors.norms import unit
 
 _FOLDS = 3
 

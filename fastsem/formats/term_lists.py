@@ -33,8 +33,10 @@ def read(source: Source) -> tuple[int, list[Row]]:
                 f"line {number} of {name_of(source)} must be an id, a token and a count with tabs "
                 f"between them, not {line[:80]!r}"
             )
-        rows.append((int(fields[1]), fields[2], int(fields[3])))
-        if not seen.isdisjoint(rows[-1][:2]):
+        term, token, count = fields.groups()
+        rows.append((int(term), token, int(count)))
+        seen.add(rows[-1][0])
+        seen.add(token)
+        if len(seen) < 2 * len(rows):
             raise ValueError(f"line {number} of {name_of(source)} repeats a token or an id")
-        seen.update(rows[-1][:2])
     return int(total[1]) if total else 0, rows

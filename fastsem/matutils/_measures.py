@@ -43,10 +43,11 @@ def unitvec(vec: Any, norm: NormName = "l2", return_norm: bool = False) -> Any:
         scaled.data /= length
     else:
         try:
-            pairs = [(term, weight) for term, weight in vec]
+            pairs = list(vec)
+            weights = [weight for _, weight in pairs]
         except TypeError:
             raise ValueError("expected an array, a SciPy matrix or (id, weight) pairs") from None
-        length = (veclen(pairs) or 1.0) if norm == "l2" else _length([w for _, w in pairs], norm)
+        length = (math.hypot(*weights) or 1.0) if norm == "l2" else _length(weights, norm)
         scaled = [(term, weight / length) for term, weight in pairs]
     return (scaled, length) if return_norm else scaled
 
@@ -54,7 +55,7 @@ def unitvec(vec: Any, norm: NormName = "l2", return_norm: bool = False) -> Any:
 def _length(values: Any, norm: NormName) -> float:
     values = np.asarray(values, float).ravel()
     if norm == "l2":
-        return math.sqrt(values @ values) or 1.0
+        return math.sqrt(values.dot(values)) or 1.0
     return float(np.abs(values).sum() if norm == "l1" else np.count_nonzero(values)) or 1.0
 
 

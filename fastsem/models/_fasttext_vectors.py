@@ -14,7 +14,8 @@ from fastsem._gensim import import_gensim
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.vectors.buckets import Buckets
 from fastsem.vectors.ngrams import Hashes, Matrix, hash_words
-from fastsem.vectors.table import Key, Vector, first_vectors, unit
+from fastsem.vectors.norms import unit
+from fastsem.vectors.table import Key, Vector, first_vectors
 
 
 class FastTextKeyedVectors(Buckets, KeyedVectors):
@@ -163,15 +164,19 @@ class FastTextKeyedVectors(Buckets, KeyedVectors):
         return vectors
 
     def _vectors_of(self, words: Sequence[Key]) -> Matrix:
-        rows = np.array([self.get_index(word, -1) for word in words], np.intp)
-        unknown = [word for word, row in zip(words, rows.tolist(), strict=True) if row < 0]
+        found = [self.get_index(word, -1) for word in words]
+        unknown = [word for word, row in zip(words, found, strict=True) if row < 0]
         if unknown and not self.bucket:
             raise KeyError(f"Key '{unknown[0]}' not present, and the model has no n-grams")
         hashes = hash_words(unknown, self.min_n, self.max_n, self.bucket)
         made = self._add_ngrams(np.zeros((len(unknown), self.vector_size), np.float32), hashes)
+        if len(words) == len(unknown) == 1:
+            made /= len(hashes.buckets) or 1
+            return made
         made /= np.maximum(np.diff(hashes.starts), 1).astype(np.float32)[:, None]
         if len(unknown) == len(words):
             return made
+        rows = np.array(found, np.intp)
         vectors, known = np.empty((len(words), self.vector_size), np.float32), rows[rows >= 0]
         vectors[rows < 0] = made
         vectors[rows >= 0] = (

@@ -23,7 +23,8 @@ from fastsem.training.inference import Inference
 from fastsem.training.network import Composition, Documents, as_locks
 from fastsem.training.tags import TaggedFeed, new_tags, tag_rows
 from fastsem.training.vocabulary import TrimRule
-from fastsem.vectors.table import Vector, unit
+from fastsem.vectors.norms import unit
+from fastsem.vectors.table import Vector
 
 __all__ = ["Doc2Vec", "TaggedDocument", "TaggedLineDocument"]
 

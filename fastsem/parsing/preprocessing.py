@@ -1,6 +1,7 @@
 """Filters from a string to a string, and `preprocess_string`, which chains them."""
 
 import glob
+import itertools
 import re
 import string
 from collections.abc import Callable, Container, Iterable
@@ -27,7 +28,7 @@ def remove_stopword_tokens(
     tokens: Iterable[str], stopwords: Container[str] | None = None
 ) -> list[str]:
     stopwords = STOPWORDS if stopwords is None else stopwords
-    return [token for token in tokens if token not in stopwords]
+    return list(itertools.filterfalse(stopwords.__contains__, tokens))
 
 
 @storable(_GENSIM + "remove_short_tokens")

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fastsem._checks import one_of
 from fastsem.counting.svd import signs
-from fastsem.vectors.table import unit
+from fastsem.vectors.norms import unit
 
 Method = Literal["pca", "svd", "tsne"]
 

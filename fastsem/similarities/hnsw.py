@@ -8,7 +8,8 @@ from fastsem._checks import whole_number
 from fastsem.config import resolve_workers
 from fastsem.formats.files import Source, reading, writing
 from fastsem.vectors.neighbours import Neighbours
-from fastsem.vectors.table import Vector, unit
+from fastsem.vectors.norms import unit
+from fastsem.vectors.table import Vector
 
 _ROWS_AT_ONCE = 2048  # USearch cannot be interrupted, so it is given a little at a time
 

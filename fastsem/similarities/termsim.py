@@ -124,18 +124,12 @@ class SparseTermSimilarityMatrix(SaveLoad):
 
     def rows(self, bags: Bags, normalization: Normalization) -> Csr:
         """The documents, scaled to a soft length of 1, or to their own plain length."""
-        if normalization not in (True, False, "maintain"):
-            raise ValueError(f"normalized takes True, False or 'maintain', not {normalization!r}")
         rows = bags.csr(bags.within(self.matrix.shape[0], "the number of terms")).copy()
         if normalization:
             parts = (rows[start : start + 1024] for start in range(0, rows.shape[0] + 1, 1024))
             squares = np.concatenate([self.spread(p).multiply(p).sum(1).A1 for p in parts])
-            if (squares < 0).any():
-                raise ValueError("a document's soft length is negative: try dominant=True")
-            wanted = rows.power(2).sum(1).A1 if normalization == "maintain" else 1
-            rows.data *= np.repeat(
-                np.sqrt(wanted / (squares + (squares == 0))), np.diff(rows.indptr)
-            )
+            plain = rows.power(2).sum(1).A1 if normalization == "maintain" else 1
+            rows.data *= np.repeat(_scales(squares, plain, normalization), np.diff(rows.indptr))
         return rows
 
     def spread(self, rows: Csr) -> Csr:
@@ -153,21 +147,49 @@ class SparseTermSimilarityMatrix(SaveLoad):
         """X' S Y: a number for two documents, an array if one is a corpus, and else a matrix."""
         dtype = self.matrix.dtype
         (many_x, X), (many_y, Y) = is_corpus(X), is_corpus(Y)
+        if not (many_x or many_y):
+            return dtype.type(self._pair_product(Bags.of([X, Y]), normalized))
         sides = [
             Bags.joined(bag_batches(side if many else [side]))
             for side, many in ((X, many_x), (Y, many_y))
         ]
         left, right = map(self.rows, sides, normalized)
-        if not all(
-            many or len(bags.ids) for bags, many in zip(sides, (many_x, many_y), strict=True)
-        ):
+        if not (many_x or left.nnz) or not (many_y or right.nnz):
             return dtype.type(0)
         products = (left @ self.spread(right).T).tocsr()
         if normalized[0] is normalized[1] is True:
             products.data = products.data.clip(-1, 1)
         if many_x and many_y:
             return products.astype(np.promote_types(dtype, np.float32))
-        return products.toarray().astype(dtype)[() if many_x or many_y else (0, 0)]
+        return products.toarray().astype(dtype)
+
+    def _pair_product(self, pair: Bags, normalized: tuple[Normalization, Normalization]) -> float:
+        """Without SciPy's matrices, which take far longer to make than two documents to compare."""
+        matrix = self.matrix
+        pair.within(matrix.shape[0], "the number of terms")
+        terms, places = np.unique(pair.ids, return_inverse=True)
+        weights = pair._replace(ids=places.astype(np.int32)).dense(len(terms), np.float64)
+        starts = matrix.indptr[terms]
+        sizes = matrix.indptr[terms + 1] - starts
+        columns = np.arange(len(terms)).repeat(sizes)
+        entries = (starts - sizes.cumsum() + sizes)[columns] + np.arange(len(columns))
+        rows = terms.searchsorted(others := matrix.indices[entries]) % max(len(terms), 1)
+        values = matrix.data[entries] * (terms[rows] == others)
+        products = (weights[:, rows] * values).dot(weights[:, columns].T)
+        product: float = products[0, 1]
+        for side, normalization in enumerate(normalized):
+            plain = weights[side].dot(weights[side]) if normalization == "maintain" else 1
+            product *= _scales(products[side, side], plain, normalization) if normalization else 1
+        return min(max(product, -1), 1) if normalized[0] is normalized[1] is True else product
+
+
+def _scales(squares: Any, wanted: Any, normalization: Normalization) -> Any:
+    """What brings documents' squared soft lengths to those wanted."""
+    if normalization not in (True, "maintain"):
+        raise ValueError(f"normalized takes True, False or 'maintain', not {normalization!r}")
+    if np.count_nonzero(squares < 0):
+        raise ValueError("a document's soft length is negative: try dominant=True")
+    return np.sqrt(wanted / (squares + (squares == 0)))
 
 
 def _fill(

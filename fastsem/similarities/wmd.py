@@ -13,7 +13,7 @@ from fastsem.corpora.bags import Bags, peek
 from fastsem.corpora.dictionary import Dictionary
 from fastsem.matutils._measures import scaling
 from fastsem.similarities.base import Best, SimilarityABC
-from fastsem.vectors.table import unit
+from fastsem.vectors.norms import unit
 
 Tokens = list[str]
 

@@ -19,7 +19,7 @@ from fastsem.corpora.terms import TermStatistics, count_terms, look_up
 from fastsem.models import Word2Vec
 from fastsem.models.tfidfmodel import smooth_idf
 from fastsem.sklearn._base import Transformer
-from fastsem.vectors.table import unit
+from fastsem.vectors.norms import unit
 
 Weighting = Literal["mean", "tfidf", "sif"]
 

@@ -1,6 +1,7 @@
 """Python values to JSON and flat arrays. Anything but a JSON scalar becomes {"type": ..., ...}."""
 
 import collections
+import contextlib
 import functools
 import types
 from collections.abc import Collection
@@ -101,8 +102,10 @@ class Packer:
         kinds = set(map(type, items)) if len(items) >= _LONG else None
         if kinds == {str} and (lines := join_lines(items)) is not None:
             return {"lines": self._store(np.frombuffer(lines, np.uint8), path)}
-        if kinds == {float} or (kinds == {int} and -(2**63) <= min(items) <= max(items) < 2**63):
-            return {"numbers": self._store(np.array(items), path)}
+        if kinds in ({float}, {int}):
+            with contextlib.suppress(OverflowError):
+                numbers = np.fromiter(items, np.int64 if int in kinds else float, len(items))
+                return {"numbers": self._store(numbers, path)}
         return {"items": [self.pack(item, f"{path}.{i}") for i, item in enumerate(items)]}
 
     def _entries(self, mapping: dict[Any, Any], path: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import collections
 import functools
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -86,12 +87,14 @@ class Unpacker:
 
     def _fill(self, node: dict[str, Any], mapping: Any) -> Any:
         self._keep(node, mapping)
+        entries: Iterable[tuple[Any, Any]]
         if "fields" in node:
             entries = [(key, self.unpack(value)) for key, value in node["fields"].items()]
         else:
-            entries = list(zip(self._items(node["keys"]), self._items(node["values"]), strict=True))
-        for key, value in entries:
-            mapping[key] = value
+            entries = zip(self._items(node["keys"]), self._items(node["values"]), strict=True)
+        mapping.update(
+            entries if type(mapping) is dict else dict(entries)
+        )  # a Counter counts pairs
         return mapping
 
 

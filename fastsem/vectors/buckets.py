@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsem._native.ngrams import find_rows
 from fastsem.vectors.ngrams import Hashes, Matrix, add_rows
 from fastsem.vectors.table import VectorTable
 
@@ -44,13 +45,8 @@ class Buckets(VectorTable):
 
     def _rows_of(self, buckets: NDArray[np.integer]) -> NDArray[np.int64]:
         """Rows of `ngram_rows`, or ~b for a bucket b that has none."""
-        buckets = buckets.astype(np.int64)
-        if len(buckets) and not 0 <= buckets.min() <= buckets.max() < self.bucket:
-            raise ValueError(f"buckets_word must hold numbers below bucket={self.bucket}")
-        if self.ngram_buckets is None:
-            return buckets
-        slots = self._slots.take(buckets)
-        return np.where(slots > 0, slots - 1, ~buckets)
+        slots = None if self.ngram_buckets is None else self._slots
+        return find_rows(np.ascontiguousarray(buckets, np.int64), self.bucket, slots)
 
     def _add_ngrams(self, out: Matrix, hashes: Hashes) -> Matrix:
         add_rows(

@@ -1,5 +1,6 @@
 """Queries about given keys and sets of keys."""
 
+import itertools
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from fastsem.vectors import search
 from fastsem.vectors.neighbours import NeighbourQueries
-from fastsem.vectors.table import Key, Vector, unit
+from fastsem.vectors.norms import cosine, unit
+from fastsem.vectors.table import Key, Vector
 
 logger = logging.getLogger("fastsem.models.keyedvectors")
 
@@ -18,7 +20,7 @@ logger = logging.getLogger("fastsem.models.keyedvectors")
 class Comparisons(NeighbourQueries):
     def similarity(self, w1: Key, w2: Key) -> Any:
         """The cosine of two keys."""
-        return _cosine(self[w1], self[w2])
+        return cosine(self[w1], self[w2])
 
     def distance(self, w1: Key, w2: Key) -> Any:
         return 1 - self.similarity(w1, w2)
@@ -70,16 +72,17 @@ class Comparisons(NeighbourQueries):
         shares = np.ones(len(items)) if weights is None else np.asarray(weights, float)
         if shares.shape != (len(items),):
             raise ValueError("keys and weights must have the same length")
-        is_array = np.array([isinstance(item, np.ndarray) for item in items])
-        used = [
-            i for i, item in enumerate(items) if is_array[i] or not ignore_missing or item in self
-        ]
-        if not used:
+        if ignore_missing:
+            used = [isinstance(item, np.ndarray) or item in self for item in items]
+            if not all(used):
+                items, shares = list(itertools.compress(items, used)), shares[used]
+        if not items:
             return np.zeros(self.vector_size, self.vectors.dtype)
-        vectors = np.array([self._vector_of(items[i], norm=False) for i in used])
-        if pre_normalize:
-            vectors = np.where(is_array[used, None], vectors, unit(vectors))
-        mean = shares[used] @ vectors / (np.abs(shares[used]).sum() or 1)
+        if any(isinstance(item, np.ndarray) for item in items):
+            vectors = np.array([self._vector_of(item, pre_normalize) for item in items])
+        else:
+            vectors = unit(self[items]) if pre_normalize else self[items]
+        mean = shares.dot(vectors) / (len(items) if weights is None else np.abs(shares).sum() or 1)
         result: Vector = (unit(mean) if post_normalize else mean).astype(self.vectors.dtype)
         return result
 
@@ -87,7 +90,7 @@ class Comparisons(NeighbourQueries):
         """The cosine of the means of two lists of keys."""
         if not (len(ws1) and len(ws2)):
             raise ZeroDivisionError("at least one of the lists is empty")
-        return _cosine(*(self.get_mean_vector(ws, pre_normalize=False) for ws in (ws1, ws2)))
+        return cosine(*(self.get_mean_vector(ws, pre_normalize=False) for ws in (ws1, ws2)))
 
     def rank_by_centrality(self, words: Iterable[Key], use_norm: bool = True) -> list[Any]:
         """(score, word) for the known words, from the nearest to their mean to the farthest."""
@@ -126,8 +129,3 @@ class Comparisons(NeighbourQueries):
         if unknown := [word for word in words if word not in self]:
             logger.warning("ignoring words that have no vectors: %s", unknown)
         return [word for word in words if word in self]
-
-
-def _cosine(first: Vector, second: Vector) -> Any:
-    """Worked out in float64, so that a vector's cosine with itself rounds to 1."""
-    return np.dot(unit(first.astype(float)), unit(second.astype(float))).astype(first.dtype)

@@ -8,7 +8,8 @@ import numpy as np
 from fastsem.formats.evaluation_sets import read_analogies, read_word_pairs
 from fastsem.formats.files import Source, name_of
 from fastsem.vectors import search
-from fastsem.vectors.table import Key, VectorTable, unit
+from fastsem.vectors.norms import unit
+from fastsem.vectors.table import Key, VectorTable
 
 logger = logging.getLogger("fastsem.models.keyedvectors")
 

@@ -8,10 +8,13 @@ import numpy as np
 
 from fastsem._checks import one_of
 from fastsem.vectors import search
-from fastsem.vectors.table import Key, Vector, VectorTable, unit
+from fastsem.vectors.norms import unit
+from fastsem.vectors.table import Key, Vector, VectorTable
 
 Neighbours = list[tuple[Key, float]]
 Metric = Literal["cosine", "euclidean"]
+
+_METRICS = {"cosine": search.Metric.COSINE, "euclidean": search.Metric.EUCLIDEAN}
 
 
 class Indexer(Protocol):
@@ -118,7 +121,7 @@ class NeighbourQueries(VectorTable):
         for item, weight in terms:
             shifted = (1 + search.cosines(matrix, self._vector_of(item, norm=True))) / 2
             product = above if weight > 0 else below
-            product *= np.maximum(shifted, 0) ** abs(weight)
+            product *= shifted if abs(weight) == 1 else np.maximum(shifted, 0) ** abs(weight)
         scores = above / (below + 0.000001)
         return scores if topn is None else self._ranked(scores, topn, self._own_rows(terms))
 
@@ -137,10 +140,11 @@ class NeighbourQueries(VectorTable):
     ) -> list[Neighbours]:
         spare = max(len(query.own_rows) for query in queries)
         matrix, vectors = self._rows(rows), np.array([query.vector for query in queries])
-        found, scores = search.nearest(matrix, vectors, topn + spare, search.Metric[metric.upper()])
-        found = np.where(
-            found < 0, -1, found + rows.start if isinstance(rows, range) else rows[found]
-        )
+        found, scores = search.nearest(matrix, vectors, topn + spare, _METRICS[metric])
+        if not isinstance(rows, range):
+            found = np.where(found < 0, -1, rows[found])
+        elif rows.start:
+            found[found >= 0] += rows.start
         return [self._named(found[i], scores[i], q.own_rows, topn) for i, q in enumerate(queries)]
 
     def _candidates(
@@ -166,17 +170,19 @@ class NeighbourQueries(VectorTable):
         )
 
     def _query(self, positive: Any, negative: Any, metric: Metric) -> _Query:
-        one_of("metric", metric, Metric)
+        if metric != "cosine":
+            one_of("metric", metric, Metric)
         terms = list(self._terms(positive, negative))
         if not terms:
             raise ValueError("cannot compute similarity with no input")
-        total: Any = sum(
-            weight * self._vector_of(item, metric == "cosine") for item, weight in terms
-        )
-        if not np.isfinite(total).all():
+        vectors = [weight * self._vector_of(item, metric == "cosine") for item, weight in terms]
+        total: Any = sum(vectors[1:], vectors[0])
+        if metric == "cosine":
+            vector = unit(total)
+        else:
+            vector = total / (net if (net := sum(weight for _, weight in terms)) > 0 else 1)
+        if np.count_nonzero(np.isfinite(vector)) < len(vector):
             raise ValueError("the query's vector is not finite")
-        net = sum(weight for _, weight in terms)
-        vector = unit(total) if metric == "cosine" else total / (net if net > 0 else 1)
         return _Query(vector, self._own_rows(terms))
 
     def _terms(self, positive: Any, negative: Any) -> Iterator[tuple[Any, float]]:

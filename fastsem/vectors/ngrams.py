@@ -12,6 +12,7 @@ from fastsem._native import ngrams
 
 Matrix = NDArray[np.float32]
 
+_FLOAT = np.dtype(np.float32)
 _END_OF_SENTENCE = "</s>"  # Facebook's mark, which it gives no n-grams
 
 
@@ -63,9 +64,12 @@ def compute_ngrams_bytes(word: str, min_n: int, max_n: int) -> list[bytes]:
 def add_rows(out: Matrix, starts: NDArray[np.int64], rows: Any, matrix: Any, seed: int) -> None:
     """Add to each row of `out` its share of `rows`, in which ~b means bucket b's first value."""
     rows = np.asarray(rows, np.int64)
-    if matrix.shape[0] <= rows.max(initial=-1) or matrix.shape[1:] != out.shape[1:]:
-        raise ValueError(f"vectors_ngrams cannot have the shape {matrix.shape}")
-    if not (isinstance(matrix, np.ndarray) and matrix.dtype == "f4" and matrix.flags.c_contiguous):
+    if not (
+        isinstance(matrix, np.ndarray) and matrix.dtype == _FLOAT and matrix.flags.c_contiguous
+    ):
+        if matrix.shape[0] <= rows.max(initial=-1):
+            raise ValueError(f"vectors_ngrams cannot have the shape {matrix.shape}")
         needed, rows = np.unique(rows, return_inverse=True)  # anything with rows will do
         matrix = np.array([matrix[row] for row in needed.tolist()], np.float32)
+        matrix = matrix.reshape(len(needed), -1) if len(needed) else out[:0]
     run_sized(partial(ngrams.add_rows, out, starts, rows, matrix, seed), len(rows) * out.shape[1])

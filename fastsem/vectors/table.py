@@ -12,6 +12,7 @@ from fastsem._native.records import split_lines
 from fastsem.storage.packing import join_lines
 from fastsem.storage.saveload import SaveLoad
 from fastsem.vectors.growth import grown
+from fastsem.vectors.norms import lengths, unit
 
 Key = Any
 Self = TypeVar("Self", bound="VectorTable")
@@ -33,19 +34,6 @@ def _gone(name: str) -> property:
         raise AttributeError(f"{name} is gone since gensim 4.0: use {_GENSIM_3_NAMES[name]}")
 
     return property(refuse, refuse)
-
-
-def lengths(vectors: Vector) -> Vector:
-    wide = np.result_type(vectors.dtype, np.float32)
-    result: Vector = np.sqrt(np.einsum("...i,...i->...", vectors, vectors, dtype=wide))
-    return result
-
-
-def unit(vectors: Vector) -> Vector:
-    """A vector or rows scaled to length 1. Zeros stay zeros."""
-    length = lengths(vectors)[..., None]
-    scaled: Vector = vectors / (length + (length == 0))
-    return scaled
 
 
 def first_vectors(count: int, known: Vector, seed: int | None) -> Vector:
@@ -134,7 +122,7 @@ class VectorTable(SaveLoad):
 
     def __getitem__(self, key_or_keys: Any) -> Vector:
         """One key's vector, read-only; or a copy of several keys' vectors, as rows."""
-        if self._is_one_key(key_or_keys):
+        if type(key_or_keys) is str or self._is_one_key(key_or_keys):
             return self.get_vector(key_or_keys)
         if type(self).get_vector is VectorTable.get_vector and type(self.vectors) is np.ndarray:
             return self.vectors[[self.get_index(key) for key in key_or_keys]]
@@ -186,7 +174,7 @@ class VectorTable(SaveLoad):
         """A key's vector, read-only; of length 1 if `norm`."""
         vector: Vector = self.vectors[self.get_index(key)]
         vector = unit(vector) if norm else vector
-        vector.setflags(write=False)
+        vector.setflags(False)  # type: ignore[call-arg]  # `write=` would take twice as long
         return vector
 
     def get_normed_vectors(self) -> Vector:
@@ -247,29 +235,37 @@ class VectorTable(SaveLoad):
         if any(len(values) != len(keys) for values in columns.values()):
             raise ValueError("each of the extras needs a value for every key")
 
-        sources: dict[Key, int] = {}
-        for position, key in enumerate(keys):
-            if replace or not (key in sources or key in self.key_to_index):
-                sources[key] = position
-        if not sources:
+        rows: list[int] = []
+        positions: Any = slice(None)
+        if len(distinct := set(keys)) < len(keys) or not self.key_to_index.keys().isdisjoint(distinct):
+            places = list(zip(keys, range(len(keys)), strict=True))
+            sources = dict(places) | dict([] if replace else reversed(places))
+            known = [key for key in sources if key in self.key_to_index and replace]
+            keys = [key for key in sources if key not in self.key_to_index]
+            rows = [self.key_to_index[key] for key in known]
+            positions = [sources[key] for key in known + keys]
+        if not (rows or keys):
             return
-        self._add_keys([key for key in sources if key not in self.key_to_index])
-        rows, positions = [self.key_to_index[key] for key in sources], list(sources.values())
-        self.vectors[rows] = weights if len(positions) == len(keys) else weights[positions]
+        rows += self._add_keys(keys)
+        self.vectors[rows] = weights[positions]
         self.allocate_vecattrs(columns, [values.dtype for values in columns.values()])
         for name, values in columns.items():
             self.expandos[name][rows] = values[positions]
 
-    def _add_keys(self, keys: Sequence[Key]) -> None:
-        for key in keys:
-            row = self.next_index
-            if row < len(self) and self.index_to_key[row] is None:
-                self.index_to_key[row], self.next_index = key, row + 1
-            else:
-                row = len(self)
-                self.index_to_key.append(key)
-            self.key_to_index[key] = row
+    def _add_keys(self, keys: Sequence[Key]) -> list[int]:
+        """Their rows: first any that were set aside, then new ones."""
+        rows: list[int] = []
+        for row, key in zip(range(self.next_index, len(self)), keys, strict=False):
+            if self.index_to_key[row] is not None:
+                break
+            self.index_to_key[row], self.next_index = key, row + 1
+            rows.append(row)
+        size = len(self)
+        self.index_to_key.extend(keys[len(rows) :])
+        rows += range(size, len(self))
+        self.key_to_index.update(zip(keys, rows, strict=True))
         self._fit_rows()
+        return rows
 
     def resize_vectors(self, seed: int | None = 0) -> None:
         """Give random vectors to the keys that have none: those that gensim would give them."""
