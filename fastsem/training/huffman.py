@@ -30,7 +30,7 @@ class Tree(NamedTuple):
     @classmethod
     def from_attributes(cls, attributes: Mapping[str, NDArray[Any]]) -> "Tree":
         codes, points = attributes["code"], attributes["point"]
-        if not all(isinstance(path, np.ndarray) for path in points):
+        if not all(issubclass(kind, np.ndarray) for kind in set(map(type, points))):
             raise ValueError("some words have no Huffman path: add words with build_vocab")
         steps = 2 * np.concatenate(list(points)) + np.concatenate(list(codes))
         return cls(offsets(np.fromiter(map(len, points), np.int64)), steps.astype(np.int32))

@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -174,25 +175,28 @@ class Network:
         return Engine(self, self._layers(np.zeros(len(self.counts)), 1), threads, frozen)
 
     def _layers(self, uses: NDArray[np.float64], threads: int) -> Layers:
-        grams = targets = nodes = None
         most = _COPIED_ROWS_IN_STEP if self.deterministic else _COPIED_ROWS
-        layer = functools.partial(_layer, most=most)
-        if self.subwords:
-            grams = layer(self.subwords.vectors, self.subwords.traffic(uses), threads)
-        if self.target_vectors is not None:
-            draws = 0 if self.noise is None else self.noise * uses.sum()
-            targets = layer(self.target_vectors, uses + draws, threads)
-        if self.tree and self.node_vectors is not None:
-            nodes = layer(self.node_vectors, self.tree.node_traffic(uses), threads)
-        inputs = uses * (self.composition != Composition.NONE)
-        return Layers(layer(self.vectors, inputs, threads), grams, targets, nodes)
+        grams, tree, noise = self.subwords, self.tree, 0 if self.noise is None else self.noise
+
+        def layer(weights: Matrix, traffic: Callable[[], NDArray[np.float64]]) -> Layer:
+            if threads == 1:
+                return Layer(weights, np.zeros(1, np.int32), None, 0)
+            return _layer(weights, traffic(), threads, most)
+
+        targets, nodes = self.target_vectors, self.node_vectors
+        return Layers(
+            layer(self.vectors, lambda: uses * (self.composition != Composition.NONE)),
+            layer(grams.vectors, lambda: grams.traffic(uses)) if grams else None,
+            None if targets is None else layer(targets, lambda: uses + noise * uses.sum()),
+            layer(nodes, lambda: tree.node_traffic(uses)) if tree and nodes is not None else None,
+        )
 
 
 def _layer(weights: Matrix, uses: NDArray[np.number], threads: int, most: int) -> Layer:
     """Copies slow a row's learning, the more so the more there are: copy only rows that are used
     so often that it does not matter."""
     busy = np.flatnonzero(uses >= _COPIED_USES * threads**2)
-    busy = busy[np.argsort(-uses[busy], kind="stable")[: most if threads > 1 else 0]]
+    busy = busy[np.argsort(-uses[busy], kind="stable")[:most]]
     others = float(np.delete(uses, busy).max(initial=0))
     if len(busy) and np.ptp(busy) < 1.25 * len(busy):  # as in a sorted vocabulary
         rows = np.append(0, np.arange(busy.min(), busy.max() + 1)).astype(np.int32)
