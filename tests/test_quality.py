@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from gensim.test.utils import datapath
 
-from fastsem.models import Word2Vec
+from fastsem.corpora import EncodedCorpus
+from fastsem.models import FastText, Word2Vec
 
 MODES = [
     {"sg": 1},
@@ -96,3 +97,30 @@ def test_a_high_rate_and_a_wide_window_on_few_words(rng):
     text = rng.integers(0, 25, (25_000, 40)) + 25 * rng.integers(0, 8, (25_000, 1))
     model = Word2Vec(text, sg=1, alpha=0.05, window=10, workers=1, epochs=2, vector_size=32)
     assert model.loss_history[-1] < 1.15
+
+
+def in_topics(rng, names, lines):
+    """Zipf's law within each of 20 topics."""
+    shares = 1 / np.arange(1, len(names) // 20 + 1)
+    ranks = rng.choice(len(shares), (lines, 40), p=shares / shares.sum())
+    numbers = 20 * ranks + rng.integers(20, size=(lines, 1))
+    return EncodedCorpus(np.array(names, object)[numbers].tolist())
+
+
+@pytest.mark.parametrize("kind", [Word2Vec, FastText])
+def test_the_start_of_a_long_cbow_run_on_64_cores(kind, rng, monkeypatch):
+    """Such a run has every thread copy thousands of rows, whose steps together overshoot."""
+    monkeypatch.setattr("fastsem.training.network.machine_cores", lambda: 64)
+    monkeypatch.setattr("fastsem.training.network._COPIED_USES", 0.01)
+    text = in_topics(rng, ["".join(rng.choice(list("abcdefgh"), 6)) for _ in range(5000)], 200_000)
+    many, few = (kind(text, vector_size=32, alpha=0.05, epochs=2, workers=n) for n in (64, 2))
+    assert many.loss_history[-1] < 1.3 * few.loss_history[-1]
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_keys_that_share_most_of_their_ngrams(sg, rng):
+    text = in_topics(rng, [f"item{number}" for number in range(5000)], 25_000)
+    vectors = FastText(text, vector_size=32, alpha=0.05, sg=sg, epochs=3).wv
+    keys = vectors.index_to_key[:100]
+    gaps = [int(key[4:]) - int(vectors.most_similar(key)[0][0][4:]) for key in keys]
+    assert np.mean(np.array(gaps) % 20 == 0) > 0.95

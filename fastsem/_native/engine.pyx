@@ -17,8 +17,7 @@ from fastsem._native.workshop cimport Workshop
 import numpy as np
 
 cdef enum:
-    MERGE_USES = 8       # a copied row is merged after a claim, once it has been used so often
-    COMPOSED_SPAN = 512  # tokens; over more, words would miss too much of their n-grams' learning
+    MERGE_USES = 8  # a copied row is merged after a claim, once it has been used so often
 
 
 cdef struct Stretch:
@@ -47,7 +46,7 @@ cdef class Engine:
         self.claim_size = self.span_size = network.span_size
         self.documents = len(network.documents.vectors) if network.documents else 0
         if network.subwords:
-            self.span_size = min(self.span_size, <int64_t>COMPOSED_SPAN)
+            self.span_size = min(self.span_size, <int64_t>network.composed_span)
         cdef Plan plan = self.workshop.plan(network, frozen)
         self.workers = <Worker**>self.workshop.allocate(threads * sizeof(Worker*))
         for thread in range(threads):

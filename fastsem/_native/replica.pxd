@@ -57,8 +57,8 @@ cdef inline void ask_for(const Replica* self, int32_t row, bint writing) noexcep
         fs_prefetch(locate(self, row), self.dim, writing)
 
 
-cdef inline float* use(Replica* self, int32_t row) noexcept nogil:
-    self.uses[slot_of(self, row)] += 1
+cdef inline float* use(Replica* self, int32_t row, uint32_t times) noexcept nogil:
+    self.uses[slot_of(self, row)] += times
     return locate(self, row)
 
 

@@ -1,10 +1,10 @@
 """FastText's inputs. A short span's distinct words are each composed once, trained as if they were
 ordinary rows, and then hand what they have learned back to their parts."""
 
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy
 
-from fastsem._native.replica cimport ask_for, locate, use
+from fastsem._native.replica cimport ask_for, use
 from fastsem._native.worker cimport EACH, Composites, Pool, Worker, lock_of
 
 
@@ -12,15 +12,15 @@ cdef inline Py_ssize_t part_count(Worker* self, int32_t word) noexcept nogil:
     return 1 + self.plan.gram_starts[word + 1] - self.plan.gram_starts[word]
 
 
-cdef inline Pool* find_parts(Worker* self, int32_t word, bint counted) noexcept nogil:
+cdef inline Pool* find_parts(Worker* self, int32_t word, uint32_t uses) noexcept nogil:
     cdef Pool* parts = &self.composites.parts
     cdef const int32_t* grams = self.plan.gram_rows + self.plan.gram_starts[word]
     cdef Py_ssize_t i
     parts.count = part_count(self, word)
-    parts.rows[0] = use(&self.words, word) if counted else locate(&self.words, word)
+    parts.rows[0] = use(&self.words, word, uses)
     parts.gains[0] = lock_of(self.plan.word_locks, word)
     for i in range(parts.count - 1):
-        parts.rows[i + 1] = use(&self.grams, grams[i]) if counted else locate(&self.grams, grams[i])
+        parts.rows[i + 1] = use(&self.grams, grams[i], uses)
         parts.gains[i + 1] = lock_of(self.plan.gram_locks, grams[i])
     return parts
 
@@ -43,14 +43,15 @@ cdef inline void compose_words(Worker* self) noexcept nogil:
     for at in range(self.span.size):
         word = self.span.words[at]
         if not made.numbers[word]:
-            made.words[made.count] = word
+            made.words[made.count], made.uses[made.count] = word, 0
             made.count += 1
             made.numbers[word] = made.count
+        made.uses[made.numbers[word] - 1] += 1
         self.rows[at] = made.vectors + (made.numbers[word] - 1) * made.stride
         self.gains[at] = 1 if alone else part_count(self, word)
     for at in range(made.count):
         prefetch_parts(self, made.words[min(at + 1, made.count - 1)])
-        parts = find_parts(self, made.words[at], True)
+        parts = find_parts(self, made.words[at], made.uses[at])
         self.plan.kernels.pool(made.vectors + at * made.stride, parts.rows, parts.count,
                                <float>1 / max(parts.count - 1, 1) if alone else 1,
                                self.plan.dim)
@@ -68,7 +69,7 @@ cdef inline void hand_back(Worker* self) noexcept nogil:
     for at in range(made.count - 1, -1, -1):  # the last composed are the likeliest in the cache
         made.numbers[made.words[at]] = 0
         if self.rate:
-            step, parts = made.vectors + at * made.stride, find_parts(self, made.words[at], False)
+            step, parts = made.vectors + at * made.stride, find_parts(self, made.words[at], 0)
             self.plan.kernels.spread(made.bases + at * made.stride, &step, &minus_one, 1, 1,
                                      self.plan.dim)
             self.plan.kernels.spread(step, parts.rows, parts.gains, parts.count,

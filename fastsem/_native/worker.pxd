@@ -62,6 +62,7 @@ cdef struct Composites:
     # The distinct words of a span, each composed from its own row and its n-grams' rows.
     int32_t* numbers  # by word, from 1; 0 for a word that is not in the span
     int32_t* words
+    uint32_t* uses    # of each of them, in the span
     Py_ssize_t count, stride
     float* vectors
     float* bases      # each vector as it was composed
@@ -115,12 +116,14 @@ cdef inline void choose_copies(Worker* self, uint32_t least_uses) noexcept nogil
 
 
 cdef inline void merge_part(Worker* self, int threads, int part, int parts) noexcept nogil:
-    # How far one use moves a row towards where all threads are taking it, for each input of a
-    # block. Measured: skip-gram diverges on many threads without it, and CBOW needs none.
-    cdef float pull = 0.05 * self.rate * (self.plan.window + 1) * (self.plan.composition == EACH)
+    # How far one use moves a row towards where all threads are taking it. Measured: with less,
+    # many threads diverge, and with more the words of a pool fall behind.
+    cdef float pull = 0.05 * self.rate * (self.plan.window + 1), share
+    cdef bint pooled = self.plan.composition != EACH and self.plan.gram_starts == NULL
     cdef int which
     for which in range(REPLICAS):
-        merge(replica_of(self, which), self.plan.kernels, threads, pull, part, parts)
+        share = 0.3 * (threads > 2) if pooled and which == 0 else 1
+        merge(replica_of(self, which), self.plan.kernels, threads, share * pull, part, parts)
 
 
 cdef inline void merge_copies(Worker* self, uint32_t least_uses, int threads) noexcept nogil:

@@ -125,6 +125,7 @@ cdef class Workshop:
         cdef size_t stride = whole_lines(worker.plan.dim)
         worker.composites.numbers = <int32_t*>self.allocate(worker.plan.word_count * 4)
         worker.composites.words = <int32_t*>self.allocate(words * sizeof(int32_t))
+        worker.composites.uses = <uint32_t*>self.allocate(words * sizeof(uint32_t))
         worker.composites.stride = stride
         worker.composites.vectors = <float*>self.allocate(words * stride * sizeof(float))
         worker.composites.bases = <float*>self.allocate(words * stride * sizeof(float))

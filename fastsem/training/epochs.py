@@ -18,8 +18,8 @@ from fastsem.training.network import WIDEST_WINDOW, Network
 from fastsem.training.run import Run, Schedule, Tally
 
 # An untrained model loses log 2 on each yes-or-no decision, and a sound run soon loses less. At
-# a safe rate, a higher loss means only that the text surprises the weights that were there before.
-_DIVERGED_LOSS = 4 * math.log(2)
+# a safe rate, a higher loss may mean only that the text surprises weights from an earlier run.
+_DIVERGED_LOSS, _ABSURD_LOSS = 4 * math.log(2), 1000
 _SAFE_RATE = 0.1
 _STRETCH = 1 << 23  # tokens for each thread
 
@@ -117,8 +117,7 @@ def _report(
 
 def check_loss(tally: Tally, schedule: Schedule) -> None:
     rate = schedule.highest
-    too_high = rate > _SAFE_RATE and tally.loss > _DIVERGED_LOSS * tally.decisions
-    if too_high or not math.isfinite(tally.loss):
+    if not tally.loss <= (_DIVERGED_LOSS if rate > _SAFE_RATE else _ABSURD_LOSS) * tally.decisions:
         raise FloatingPointError(
             f"training diverged (mean loss {tally.loss / tally.decisions:.3g}): the learning rate "
             f"{rate:g} is too high, or the weights were not finite to begin with. "

@@ -24,7 +24,7 @@ MOST_NEGATIVES = 1 << 16
 _WORDS_PER_THREAD = 100_000  # a shorter run takes milliseconds, and needs every step undiluted
 _COPIED_ROWS = 4096
 _COPIED_ROWS_IN_STEP = 32_768  # in a repeatable run, where the busiest of the rest sets the pace
-_COPIED_USES = 250  # in a whole run, times the square of the number of threads
+_COPIED_USES = 250  # in a whole run, times a power of the number of threads
 # In a repeatable run, threads add up their steps for the other rows after each round. This is how
 # often all of them together may use one such row in a round, at the default rate and window. Two
 # threads can at worst overshoot by as far as they had to go; more of them diverge beyond about 32.
@@ -32,6 +32,7 @@ _ROUND_USES, _ROUND_USES_OF_TWO = 16, 64
 _CLAIM_USES = 64  # likewise for a copied row between its merges; beyond that, steps are averaged
 _DEFAULT_PUSH = 0.025 * 6
 _SHORTEST_ROUND = 256
+_LONGEST_COMPOSED, _MISSED_STEPS = 512, 2
 _LONGEST_ROUND = 1 << 21  # tokens for each thread
 
 
@@ -61,6 +62,11 @@ class Subwords(NamedTuple):
         """How often each row is used, by words that are used so often."""
         visits = np.repeat(uses, np.diff(self.starts))
         return np.bincount(self.rows, visits, len(self.vectors)).astype(np.float64, copy=False)
+
+    def overlap(self, uses: NDArray[np.float64]) -> float:
+        """How much of a token's step reaches a different word, through the n-grams they share."""
+        traffic, sizes = self.traffic(uses), np.diff(self.starts)
+        return float((traffic @ traffic - sizes @ uses**2) / max((sizes + 1) @ uses, 1e-30))
 
 
 class Documents(NamedTuple):
@@ -137,6 +143,13 @@ class Network:
         every = self.vectors, grams, self.target_vectors, self.node_vectors
         return [matrix for matrix in every if matrix is not None]
 
+    @functools.cached_property
+    def composed_span(self) -> int:
+        """The tokens whose words are composed at once, and so miss each other's steps. Those add
+        up in shared n-grams, and overshoot if keys are as alike as "item17" and "item52"."""
+        overlap = self.subwords.overlap(self.uses) if self.subwords else 0
+        return int(np.clip(_MISSED_STEPS / max(overlap, 1e-9), 1, _LONGEST_COMPOSED))
+
     def copy(self) -> "Network":
         """With `matrices` of its own."""
         grams, targets, nodes = self.subwords, self.target_vectors, self.node_vectors
@@ -177,11 +190,14 @@ class Network:
     def _layers(self, uses: NDArray[np.float64], threads: int) -> Layers:
         most = _COPIED_ROWS_IN_STEP if self.deterministic else _COPIED_ROWS
         grams, tree, noise = self.subwords, self.tree, 0 if self.noise is None else self.noise
+        least = _COPIED_USES * min(threads**2, 3 * threads**1.5)
+        if grams and self.composition != Composition.EACH and not self.deterministic:
+            least *= 8  # FastText's CBOW suffers most from stale rows, and gains least by them
 
         def layer(weights: Matrix, traffic: Callable[[], NDArray[np.float64]]) -> Layer:
             if threads == 1:
                 return Layer(weights, np.zeros(1, np.int32), None, 0)
-            return _layer(weights, traffic(), threads, most)
+            return _layer(weights, traffic(), least, most)
 
         targets, nodes = self.target_vectors, self.node_vectors
         return Layers(
@@ -192,10 +208,10 @@ class Network:
         )
 
 
-def _layer(weights: Matrix, uses: NDArray[np.number], threads: int, most: int) -> Layer:
+def _layer(weights: Matrix, uses: NDArray[np.number], least: float, most: int) -> Layer:
     """Copies slow a row's learning, the more so the more there are: copy only rows that are used
     so often that it does not matter."""
-    busy = np.flatnonzero(uses >= _COPIED_USES * threads**2)
+    busy = np.flatnonzero(uses >= least)
     busy = busy[np.argsort(-uses[busy], kind="stable")[:most]]
     others = float(np.delete(uses, busy).max(initial=0))
     if len(busy) and np.ptp(busy) < 1.25 * len(busy):  # as in a sorted vocabulary

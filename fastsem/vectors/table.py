@@ -237,7 +237,9 @@ class VectorTable(SaveLoad):
 
         rows: list[int] = []
         positions: Any = slice(None)
-        if len(distinct := set(keys)) < len(keys) or not self.key_to_index.keys().isdisjoint(distinct):
+        if len(distinct := set(keys)) < len(keys) or not self.key_to_index.keys().isdisjoint(
+            distinct
+        ):
             places = list(zip(keys, range(len(keys)), strict=True))
             sources = dict(places) | dict([] if replace else reversed(places))
             known = [key for key in sources if key in self.key_to_index and replace]

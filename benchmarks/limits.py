@@ -1,0 +1,75 @@
+"""Measure this machine's limits, and count the work that a token of a corpus causes.
+
+python benchmarks/limits.py en.txt
+
+The counts are expectations, from the vocabulary and the rows that the engine would copy.
+"""
+
+import argparse
+import timeit
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from fastsem.config import usable_cores
+from fastsem.corpora import EncodedCorpus
+from fastsem.models import FastText, Word2Vec
+from fastsem.training.network import Network
+
+MERGE_USES = 8  # as in engine.pyx
+
+
+def print_limits() -> None:
+    square = np.ones((4096, 4096), np.float32)
+    seconds = min(timeit.repeat(lambda: square @ square, number=1, repeat=5))
+    print(f"BLAS multiplies at {2 * len(square) ** 3 / seconds / 1e9:.0f} GFLOP/s")
+    parts = np.ones((usable_cores(), 1 << 26), np.float32)
+    with ThreadPoolExecutor(len(parts)) as pool:
+        seconds = min(timeit.repeat(lambda: list(pool.map(np.negative, parts, parts)), number=1))
+    print(f"memory is read and written back at {parts.nbytes / seconds / 1e9:.1f} GB/s")
+
+
+def visits(network: Network) -> list[np.ndarray]:
+    """For each matrix, how often a token makes a thread take up each row and write to it."""
+    uses = network.uses
+    targets = uses + network.noise * uses.sum()  # five positions share five negatives
+    if network.subwords is None:
+        return [uses, targets]
+    composed = -np.expm1(-network.composed_span * uses) / network.composed_span
+    return [composed, network.subwords.traffic(composed), targets]
+
+
+def print_writes(network: Network, tokens: float, threads: int) -> None:
+    layers = filter(None, network._layers(network.uses * tokens, threads))
+    writes = clashes = 0.0
+    for layer, rates in zip(layers, visits(network), strict=True):
+        copied = layer.rows[1:]
+        rates[copied] = np.minimum(rates[copied] / MERGE_USES, 1 / network.span_size)
+        writes, clashes = writes + rates.sum(), clashes + rates @ rates
+    # Other threads' writes to those same rows, within the time of 100 tokens.
+    clashes *= 100 * (threads - 1)
+    print(
+        f"  {tokens:7.1e} tokens, {threads:2} threads: {writes:5.2f} writes, {clashes:.3f} clashes"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", help="plain text, a sentence on each line")
+    text = EncodedCorpus(corpus_file=parser.parse_args().corpus)
+    print_limits()
+    for model in Word2Vec(), FastText():
+        model.build_vocab(text)
+        network = model._network()
+        rows = sum(rates.sum() for rates in visits(network))
+        print(
+            f"{type(model).__name__}: a token trains {network.uses.sum():.2f} positions, "
+            f"which write to {rows:.2f} rows. Of those, to shared rows:"
+        )
+        for tokens in model.epochs * len(text.ids), 5e9:
+            for threads in 2, 8, 64:
+                print_writes(network, tokens, threads)
+
+
+if __name__ == "__main__":
+    main()
