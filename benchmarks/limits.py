@@ -14,6 +14,7 @@ import numpy as np
 from fastsem.config import usable_cores
 from fastsem.corpora import EncodedCorpus
 from fastsem.models import FastText, Word2Vec
+from fastsem.training.engines import copied_rows
 from fastsem.training.network import Network
 
 MERGE_USES = 8  # as in engine.pyx
@@ -40,7 +41,7 @@ def visits(network: Network) -> list[np.ndarray]:
 
 
 def print_writes(network: Network, tokens: float, threads: int) -> None:
-    layers = filter(None, network._layers(network.uses * tokens, threads))
+    layers = filter(None, copied_rows(network, network.uses * tokens, threads))
     writes = clashes = 0.0
     for layer, rates in zip(layers, visits(network), strict=True):
         copied = layer.rows[1:]
@@ -58,14 +59,11 @@ def main() -> None:
     parser.add_argument("corpus", help="plain text, a sentence on each line")
     text = EncodedCorpus(corpus_file=parser.parse_args().corpus)
     print_limits()
-    for model in Word2Vec(), FastText():
+    for model in Word2Vec(), FastText(sg=1), FastText():
         model.build_vocab(text)
         network = model._network()
         rows = sum(rates.sum() for rates in visits(network))
-        print(
-            f"{type(model).__name__}: a token trains {network.uses.sum():.2f} positions, "
-            f"which write to {rows:.2f} rows. Of those, to shared rows:"
-        )
+        print(f"{type(model).__name__}(sg={model.sg}): a token writes to {rows:.2f} rows. Shared:")
         for tokens in model.epochs * len(text.ids), 5e9:
             for threads in 2, 8, 64:
                 print_writes(network, tokens, threads)

@@ -1,6 +1,7 @@
 """What a benchmark is given, and what it reports. Imports nothing large: it would count."""
 
 import argparse
+import gc
 import resource
 import sys
 import time
@@ -50,6 +51,7 @@ class Result:
 
 
 def measure(call: Callable[[], Any], who: int = resource.RUSAGE_SELF) -> tuple[Any, Result]:
+    gc.collect()  # or a collection that the set-up had nearly earned would count
     started = time.perf_counter()
     value = call()
     seconds = time.perf_counter() - started

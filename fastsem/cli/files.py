@@ -34,15 +34,10 @@ def convert(source: str, output: str, limit: int | None, no_header: bool, as_jso
     model = open_model(source)
     if limit or no_header or ".model" not in output.lower():
         vectors = vectors_of(model, source, hasattr(model, "dv"))
-        model = (
-            vectors.vectors_for_all(vectors.index_to_key[:limit], copy_vecattrs=True)
-            if limit
-            else model
-        )
+    if limit:
+        model = vectors = vectors.vectors_for_all(vectors.index_to_key[:limit], copy_vecattrs=True)
     if no_header:
-        vectors_of(model, source, hasattr(model, "dv")).save_word2vec_format(
-            output, write_header=False
-        )
+        vectors.save_word2vec_format(output, write_header=False)
     else:
         save_model(model, output)
     note(f"Wrote {output}")

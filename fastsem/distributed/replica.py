@@ -11,6 +11,7 @@ from fastsem._spool import release_pages
 from fastsem.distributed.curvature import Curvature
 from fastsem.distributed.merging import Floats, Report, Steps, add_parts
 from fastsem.distributed.team import Forgotten
+from fastsem.training.engines import trainer
 from fastsem.training.epochs import check_window
 from fastsem.training.feed import Feed
 from fastsem.training.network import Network
@@ -72,7 +73,7 @@ class Replica:
         tokens = sum(stop - start for _, start, stop, _ in orders.stretches)
         tally, rate = Tally(), orders.first_rate
         slope = (orders.last_rate - rate) / max(tokens, 1)
-        engine = self._network.trainer(self._threads, tokens, self._total, rate)
+        engine = trainer(self._network, self._threads, tokens, self._total, rate)
         for place, start, stop, seed in orders.stretches:
             text, entries = self._texts[place]
             rates = rate - slope * start, rate + slope * (len(text.ids) - start)

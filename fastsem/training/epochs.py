@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from fastsem._jobs import Job, run_job
 from fastsem._spool import release_pages
 from fastsem.corpora.batch import Batch
+from fastsem.training.engines import reader, trainer
 from fastsem.training.feed import Feed
 from fastsem.training.network import WIDEST_WINDOW, Network
 from fastsem.training.run import Run, Schedule, Tally
@@ -64,8 +65,12 @@ def train_epoch(
             check_window(network, batch)
             if engine is None:
                 tally.expected = tally.expected or sizes[1] / (1 if feed.text else end - run.epoch)
-                engine = network.trainer(
-                    threads, tally.expected, tally.expected * schedule.epochs, schedule.highest
+                engine = trainer(
+                    network,
+                    threads,
+                    tally.expected,
+                    tally.expected * schedule.epochs,
+                    schedule.highest,
                 )
             run.seed = run.seed if run.position else int(random.randint(2**63, dtype=np.int64))
             engine.take_tags(feed.tags(batch))
@@ -93,7 +98,7 @@ def sentence_losses(
 ) -> NDArray[np.float64]:
     if not len(batch.ids):
         return np.zeros(len(batch.ends))
-    engine = network.reader(min(threads, 1 + len(batch.ids) // 10_000))
+    engine = reader(network, min(threads, 1 + len(batch.ids) // 10_000))
     return run_job(partial(engine.losses, *batch, feed.entries(network.keep)))
 
 

@@ -10,6 +10,7 @@ from fastsem._native.control import Control
 from fastsem._native.engine import Engine
 from fastsem._progress import progress_bar
 from fastsem.config import thread_count
+from fastsem.training.engines import reader
 from fastsem.training.feed import Feed
 from fastsem.training.network import Network
 
@@ -31,11 +32,11 @@ class Inference:
                 try:
                     engine = self._idle.pop()
                 except IndexError:
-                    engine = self._network.reader(1, frozen=True)
+                    engine = reader(self._network, 1, frozen=True)
                 vectors.append(engine.infer(*arguments, Control()))
                 self._idle.append(engine)
                 continue
-            engine = self._network.reader(thread_count(workers), frozen=True)
+            engine = reader(self._network, thread_count(workers), frozen=True)
             with (
                 progress_bar("Inferring", "documents", len(batch.ends)) as show,
                 Job(partial(engine.infer, *arguments)) as job,
