@@ -11,7 +11,7 @@ import fastsem
 from fastsem.models import Doc2Vec, FastText, GloVe, Word2Vec
 from fastsem.models.callbacks import CallbackAny2Vec, Checkpoint, StopTraining
 from fastsem.models.doc2vec import TaggedDocument
-from fastsem.training import epochs, network
+from fastsem.training import engines, epochs
 
 SMALL = {"vector_size": 12, "epochs": 3}
 MODELS = {
@@ -130,7 +130,7 @@ def test_a_corpus_that_raises_midway_can_be_resumed(sentences):
 @pytest.mark.parametrize("workers", [2, 5])
 @pytest.mark.parametrize("name", [name for name in MODELS if name != "glove"])
 def test_deterministic_threads(name, workers, sentences, tmp_path, monkeypatch):
-    monkeypatch.setattr(network, "_WORDS_PER_THREAD", 1000)
+    monkeypatch.setattr(engines, "_WORDS_PER_THREAD", 1000)
     monkeypatch.setattr(network, "_COPIED_ROWS_IN_STEP", 40)
     monkeypatch.setattr(epochs, "_STRETCH", 20_000)
     kind, options = MODELS[name]
