@@ -131,7 +131,7 @@ def test_a_corpus_that_raises_midway_can_be_resumed(sentences):
 @pytest.mark.parametrize("name", [name for name in MODELS if name != "glove"])
 def test_deterministic_threads(name, workers, sentences, tmp_path, monkeypatch):
     monkeypatch.setattr(engines, "_WORDS_PER_THREAD", 1000)
-    monkeypatch.setattr(network, "_COPIED_ROWS_IN_STEP", 40)
+    monkeypatch.setattr(engines, "_COPIED_ROWS_IN_STEP", 40)
     monkeypatch.setattr(epochs, "_STRETCH", 20_000)
     kind, options = MODELS[name]
     corpus, keeper = corpus_for(kind, sentences * 2), KeepingAll(tmp_path)

@@ -214,3 +214,9 @@ def test_conversions_match_gensim(texts):
 def test_bad_pairs_are_refused(bag):
     with pytest.raises(ValueError, match="id"):
         matutils.corpus2csc([bag], 5)
+
+
+def test_an_empty_text_file_is_no_dictionary(tmp_path):
+    (tmp_path / "terms.txt").touch()
+    with pytest.raises(ValueError, match=r"terms\.txt is empty"):
+        Dictionary.load_from_text(tmp_path / "terms.txt")

@@ -22,8 +22,9 @@ def write(target: Source, documents: int, rows: list[Row]) -> None:
 
 def read(source: Source) -> tuple[int, list[Row]]:
     lines = [(number, line) for number, line in enumerate(read_lines(source), 1) if line.strip()]
-    total = _TOTAL.fullmatch(lines[0][1]) if lines else None
-    if not total:
+    if not lines:
+        raise ValueError(f"{name_of(source)} is empty")
+    if not (total := _TOTAL.fullmatch(lines[0][1])):
         logger = logging.getLogger("fastsem.corpora.dictionary")
         logger.warning("%s does not start with the number of documents", name_of(source))
     rows, seen = [], set[int | str]()
