@@ -74,9 +74,11 @@ def copied_rows(network: Network, uses: NDArray[np.float64], threads: int) -> La
         network.tree,
         0 if network.noise is None else network.noise,
     )
-    least = _COPIED_USES * min(threads**2, 3 * threads**1.5)
-    if grams and network.composition != Composition.EACH and not network.deterministic:
-        least *= 8  # FastText's CBOW suffers most from stale rows, and gains least by them
+    least = _COPIED_USES * float(threads**2)
+    if not network.deterministic:  # a repeatable run averages more, so its copies cost more
+        least = min(least, 3 * _COPIED_USES * threads**1.5)
+        if grams and network.composition != Composition.EACH:
+            least *= 8  # FastText's CBOW suffers most from stale rows, and gains least by them
 
     def layer(weights: Matrix, traffic: Callable[[], NDArray[np.float64]]) -> Layer:
         if threads == 1:
