@@ -202,6 +202,7 @@ def test_tuples_are_keys_or_lists(vectors):
     assert_array_equal(vectors["a", 1], ARRAY)
     assert vectors.most_similar(("w1", "w2")) == vectors.most_similar(["w1", "w2"])
     by_key, by_array = vectors.most_similar([("a", 1)], topn=3), vectors.most_similar(ARRAY, topn=4)
+    assert list(dict(by_key)) == list(dict(by_array[1:]))
     assert dict(by_key) == pytest.approx(dict(by_array[1:]))
 
 
@@ -346,3 +347,7 @@ def test_bad_word_pairs(vectors, tmp_path, text, message):
     (tmp_path / "pairs").write_text(text)
     with pytest.raises(ValueError, match=message):
         vectors.evaluate_word_pairs(tmp_path / "pairs")
+
+
+def test_cosmul_with_a_long_array_has_no_negative_factors(vectors):
+    assert vectors.most_similar_cosmul([100 * ARRAY], topn=None).min() == 0

@@ -1,7 +1,6 @@
 """Filters from a string to a string, and `preprocess_string`, which chains them."""
 
 import glob
-import itertools
 import re
 import string
 from collections.abc import Callable, Container, Iterable
@@ -28,7 +27,7 @@ def remove_stopword_tokens(
     tokens: Iterable[str], stopwords: Container[str] | None = None
 ) -> list[str]:
     stopwords = STOPWORDS if stopwords is None else stopwords
-    return list(itertools.filterfalse(stopwords.__contains__, tokens))
+    return [token for token in tokens if token not in stopwords]
 
 
 @storable(_GENSIM + "remove_short_tokens")

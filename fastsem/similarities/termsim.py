@@ -125,11 +125,11 @@ class SparseTermSimilarityMatrix(SaveLoad):
     def rows(self, bags: Bags, normalization: Normalization) -> Csr:
         """The documents, scaled to a soft length of 1, or to their own plain length."""
         rows = bags.csr(bags.within(self.matrix.shape[0], "the number of terms")).copy()
-        if normalization:
+        if _is_wanted(normalization):
             parts = (rows[start : start + 1024] for start in range(0, rows.shape[0] + 1, 1024))
             squares = np.concatenate([self.spread(p).multiply(p).sum(1).A1 for p in parts])
             plain = rows.power(2).sum(1).A1 if normalization == "maintain" else 1
-            rows.data *= np.repeat(_scales(squares, plain, normalization), np.diff(rows.indptr))
+            rows.data *= np.repeat(_scales(squares, plain), np.diff(rows.indptr))
         return rows
 
     def spread(self, rows: Csr) -> Csr:
@@ -178,15 +178,20 @@ class SparseTermSimilarityMatrix(SaveLoad):
         products = (weights[:, rows] * values).dot(weights[:, columns].T)
         product: float = products[0, 1]
         for side, normalization in enumerate(normalized):
-            plain = weights[side].dot(weights[side]) if normalization == "maintain" else 1
-            product *= _scales(products[side, side], plain, normalization) if normalization else 1
+            if _is_wanted(normalization):
+                plain = weights[side].dot(weights[side]) if normalization == "maintain" else 1
+                product *= _scales(products[side, side], plain)
         return min(max(product, -1), 1) if normalized[0] is normalized[1] is True else product
 
 
-def _scales(squares: Any, wanted: Any, normalization: Normalization) -> Any:
-    """What brings documents' squared soft lengths to those wanted."""
-    if normalization not in (True, "maintain"):
+def _is_wanted(normalization: Normalization) -> bool:
+    if normalization not in (True, False, "maintain"):
         raise ValueError(f"normalized takes True, False or 'maintain', not {normalization!r}")
+    return bool(normalization)
+
+
+def _scales(squares: Any, wanted: Any) -> Any:
+    """What brings documents' squared soft lengths to those wanted."""
     if np.count_nonzero(squares < 0):
         raise ValueError("a document's soft length is negative: try dominant=True")
     return np.sqrt(wanted / (squares + (squares == 0)))

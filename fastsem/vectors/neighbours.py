@@ -121,7 +121,7 @@ class NeighbourQueries(VectorTable):
         for item, weight in terms:
             shifted = (1 + search.cosines(matrix, self._vector_of(item, norm=True))) / 2
             product = above if weight > 0 else below
-            product *= shifted if abs(weight) == 1 else np.maximum(shifted, 0) ** abs(weight)
+            product *= np.maximum(shifted, 0) ** abs(weight)
         scores = above / (below + 0.000001)
         return scores if topn is None else self._ranked(scores, topn, self._own_rows(terms))
 
@@ -177,12 +177,10 @@ class NeighbourQueries(VectorTable):
             raise ValueError("cannot compute similarity with no input")
         vectors = [weight * self._vector_of(item, metric == "cosine") for item, weight in terms]
         total: Any = sum(vectors[1:], vectors[0])
-        if metric == "cosine":
-            vector = unit(total)
-        else:
-            vector = total / (net if (net := sum(weight for _, weight in terms)) > 0 else 1)
-        if np.count_nonzero(np.isfinite(vector)) < len(vector):
+        if np.count_nonzero(np.isfinite(total)) < len(total):
             raise ValueError("the query's vector is not finite")
+        net = sum(weight for _, weight in terms)
+        vector = unit(total) if metric == "cosine" else total / (net if net > 0 else 1)
         return _Query(vector, self._own_rows(terms))
 
     def _terms(self, positive: Any, negative: Any) -> Iterator[tuple[Any, float]]:
