@@ -182,3 +182,11 @@ def test_the_command_line(client, corpus_path, tmp_path):
     assert (counts.matrix != Cooccurrence(corpus_file=corpus_path).matrix).nnz == 0
     for options in ["-m", "doc2vec"], ["--workers", 2], ["-"]:
         assert run(*options).exit_code == 2
+
+
+def test_the_command_line_never_overwrites_the_corpus(client, corpus_path, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(corpus_path.parent))
+    arguments = ["train", "~/corpus.txt", "-o", str(corpus_path)]
+    result = CliRunner().invoke(main, [*arguments, "--scheduler", client.scheduler.address])
+    assert "is part of the input" in result.output

@@ -14,6 +14,7 @@ from fastsem.cli.settings import MODELS, accepted_by, refuse_others, with_defaul
 from fastsem.cli.text import raw_option, read_corpus, sources_of, take_tokenizer, text_options
 from fastsem.corpora import EncodedCorpus, Tokenizer
 from fastsem.corpora.documents import EncodedDocuments
+from fastsem.formats.files import local_path
 from fastsem.similarities.text_index import Ranking
 
 _AT_LEAST_1 = click.IntRange(min=1)
@@ -75,8 +76,7 @@ def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **opti
     refuse_others(given, _accepted(name), name)
     if "scheduler" in given:
         _check_cluster(corpus, given)
-    # A cluster may have files that this machine has not.
-    sources = sources_of(filter(os.path.exists, corpus) if "scheduler" in given else corpus)
+    sources = sources_of(filter(_is_here, corpus) if "scheduler" in given else corpus)
     check_output(output, sources)
     checkpoints.check(given, output, sources)
     started = time.perf_counter()
@@ -112,15 +112,18 @@ def _check_cluster(corpus: tuple[str, ...], given: dict[str, Any]) -> None:
         raise click.UsageError("--workers does not apply to a cluster: it uses all its threads")
 
 
+def _is_here(path: str) -> bool:
+    """A cluster may have files that this machine has not."""
+    return os.path.exists(local_path(path) or "")
+
+
 def _settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
     return with_defaults(name, {key: given[key] for key in given.keys() - checkpoints.OPTIONS})
 
 
 def _here(name: str, text: EncodedCorpus, given: dict[str, Any]) -> Any:
-    corpus, callbacks = (
-        EncodedDocuments(text) if name == "doc2vec" else text,
-        checkpoints.callbacks(given),
-    )
+    corpus = EncodedDocuments(text) if name == "doc2vec" else text
+    callbacks = checkpoints.callbacks(given)
     if (model := checkpoints.saved_model(name, given)) is None:
         extra = {"callbacks": callbacks} if callbacks else {}
         return MODELS[name](corpus, **_settings(name, given), **extra)

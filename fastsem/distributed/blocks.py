@@ -136,10 +136,8 @@ def _lay_out(
     rows = np.arange(len(range(rank, counter.words, classes)), dtype=np.int64)
     places, owners = np.divmod(np.arange(counter.words, dtype=np.int32), classes)
     contexts = (np.where(owners == each, places, -1) for each in range(classes))
-    return [
-        Tiles(matrix, rows, each, dim, seed, counter.threads, counter.memory_limit)
-        for each in contexts
-    ]
+    share = counter.memory_limit // classes
+    return [Tiles(matrix, rows, each, dim, seed, counter.threads, share) for each in contexts]
 
 
 def _measure(x_max: float, exponent: float, blocks: list[Tiles]) -> tuple[int, float]:
