@@ -52,9 +52,7 @@ def run_program(program: str, case: Case) -> tuple[Any, Result]:
         threads=case.options.threads,
         batch=2 * settings["window"] + 1,
         mode=case.job.removeprefix("fasttext-"),
-        mode_flag={"skipgram": "--skip-gram", "cbow": "--cbow"}[case.job]
-        if program in COMMANDS
-        else "",
+        mode_flag="--cbow" if case.job == "cbow" else "--skip-gram",
         cbow=int(case.job == "cbow"),
     )
     path = (

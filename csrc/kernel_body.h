@@ -43,12 +43,9 @@ FS_INLINE void add_lanes(float sums[LANES], vec a, vec b) {
     store(sums, add_quads(partial), LANES);
 }
 
-/* Lane k of the result is the sum of the lanes of v[k]. */
-FS_INLINE vec add_each(const vec v[LANES]) {
-    vec quads[LANES / 4];
-    EACH(k, LANES / 4)
-    quads[k] = add_pairs(add_pairs(v[4 * k], v[4 * k + 1]), add_pairs(v[4 * k + 2], v[4 * k + 3]));
-    return add_quads(quads);
+/* Four vectors as one that awaits add_quads. */
+FS_INLINE vec fold_four(const vec v[4]) {
+    return add_pairs(add_pairs(v[0], v[1]), add_pairs(v[2], v[3]));
 }
 
 /* exp(-x) for x >= 0, to about 4e-6. The floor of 2^-40 keeps denormals out of the weights. */

@@ -1,5 +1,12 @@
 /* GloVe: AdaGrad on cells of a co-occurrence matrix, a vector of cells at a time. */
 
+/* Lane k of the result is the sum of the lanes of v[k]. */
+FS_INLINE vec add_each(const vec v[LANES]) {
+    vec quads[LANES / 4];
+    EACH(k, LANES / 4) quads[k] = fold_four(v + 4 * k);
+    return add_quads(quads);
+}
+
 /* One side of LANES cells, a lane each. */
 typedef struct {
     float *rows[LANES];

@@ -25,8 +25,7 @@ FS_INLINE void measure_rows(float *dots, float *squares, const float *matrix, pt
                 d[i] = s[i] = splat(0);
             }
             ALONG(dim, measure_step(d, s, rows, query, from_query, at, n));
-            dot_quads[k] = add_pairs(add_pairs(d[0], d[1]), add_pairs(d[2], d[3]));
-            square_quads[k] = add_pairs(add_pairs(s[0], s[1]), add_pairs(s[2], s[3]));
+            dot_quads[k] = fold_four(d), square_quads[k] = fold_four(s);
         }
         if (!from_query) store(dots + first, add_quads(dot_quads), size);
         store(squares + first, mul(add_quads(square_quads), splat(from_query ? -1 : 1)), size);

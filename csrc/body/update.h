@@ -21,7 +21,7 @@ FS_INLINE void dot_tile(vec *partial, const fs_block *block, int first, int m, i
     ALONG(dim, dot_step(sums, block->inputs + first, m, block->outputs, grouped, own, at, n));
     EACH(i, m) {
         vec *s = sums[i];
-        partial[2 * i] = add_pairs(add_pairs(s[0], s[1]), add_pairs(s[2], s[3]));
+        partial[2 * i] = fold_four(s);
         partial[2 * i + 1] = add_pairs(add_pairs(s[4], s[5]), splat(0));
     }
 }

@@ -15,7 +15,7 @@ from fastsem.corpora.dictionary import Dictionary
 from fastsem.corpora.encoded import EncodedCorpus
 from fastsem.corpora.sources import CorpusFile
 from fastsem.counting.windows import Window
-from fastsem.distributed.shards import absolute, split
+from fastsem.distributed.shards import shards_for
 from fastsem.distributed.team import Team
 from fastsem.models.cooccurrence import Cooccurrence
 from fastsem.text.tokenizer import Tokenizer
@@ -96,9 +96,7 @@ def counted(client: Any, texts: list[Any]) -> Any:
 def _texts(
     client: Any, files: CorpusFile, tokenizer: Tokenizer | None, shard_bytes: int | None
 ) -> list[Any]:
-    """Even the files' sizes are asked of a worker: the client need not see them."""
-    cut = partial(split, absolute(files), shard_bytes, sum(Team(client).threads))
-    shards, _ = client.submit(cut, pure=False).result()
+    shards, _ = shards_for(Team(client), files, shard_bytes)
     return [client.submit(partial(shard.encode, tokenizer), pure=False) for shard in shards]
 
 

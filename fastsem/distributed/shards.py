@@ -5,6 +5,7 @@ import io
 import os
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from typing import IO, Any, NamedTuple
 
 from fastsem._checks import whole_number
@@ -13,6 +14,7 @@ from fastsem.corpora.encoded import EncodedCorpus
 from fastsem.corpora.raw import RawText
 from fastsem.corpora.readers import TextFiles, list_files
 from fastsem.corpora.sources import CorpusFile
+from fastsem.distributed.team import Team
 from fastsem.formats.files import local_path, plain_path
 from fastsem.text.tokenizer import Tokenizer
 
@@ -55,10 +57,16 @@ class Shard:
                 raise ValueError(str(error)) from None
 
 
-def absolute(files: CorpusFile) -> list[str]:
-    """Relative paths start from the client's working directory, not from each worker's."""
+def shards_for(team: Team, files: CorpusFile, shard_bytes: int | None) -> tuple[list[Shard], int]:
+    """`split`, on a worker: the client need not see the files. Relative paths start from the
+    client's working directory all the same."""
     paths = map(os.fsdecode, [files] if isinstance(files, (str, os.PathLike)) else files)
-    return [path if "://" in path or path[:1] == "~" else os.path.abspath(path) for path in paths]
+    whole = [
+        os.path.abspath(path) if local_path(path) and path[:1] != "~" else path for path in paths
+    ]
+    cut = partial(split, whole, shard_bytes, sum(team.threads))
+    shards, size = team.client.submit(cut, pure=False).result()
+    return shards, size
 
 
 def split(files: list[str], shard_bytes: int | None, threads: int) -> tuple[list[Shard], int]:

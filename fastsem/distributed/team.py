@@ -7,7 +7,6 @@ that it has lost a member, and the client starts a new team from what it holds i
 import operator
 import time
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 from fastsem._jobs import Job
@@ -57,7 +56,7 @@ class Team:
         """Dask would wait for ever for a lost member's tasks."""
         with Job[list[Any]](lambda _: self.client.gather(futures)) as job:
             try:
-                return job.result(partial(self._call_roll))
+                return job.result(self._call_roll)
             except BaseException:
                 self.client.cancel(futures)
                 raise

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from fastsem.corpora.encoded import EncodedCorpus
 from fastsem.corpora.sources import CorpusFile
 from fastsem.distributed.counting import counted
-from fastsem.distributed.shards import absolute, split
+from fastsem.distributed.shards import shards_for
 from fastsem.distributed.team import Forgotten, Team
 from fastsem.text.tokenizer import Tokenizer
 from fastsem.training.feed import Feed
@@ -41,8 +41,7 @@ class DealtText:
     ) -> None:
         self._tokenizer, self._memory_limit = tokenizer, memory_limit
         self.team = Team(client)
-        cut = partial(split, absolute(files), shard_bytes, sum(self.team.threads))
-        self._shards, self.shard_bytes = client.submit(cut, pure=False).result()
+        self._shards, self.shard_bytes = shards_for(self.team, files, shard_bytes)
         self._deal()
         self.sizes: list[Size] = []
         self.sizes = self.persevere(self._measure)

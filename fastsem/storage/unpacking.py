@@ -92,9 +92,8 @@ class Unpacker:
             entries = [(key, self.unpack(value)) for key, value in node["fields"].items()]
         else:
             entries = zip(self._items(node["keys"]), self._items(node["values"]), strict=True)
-        mapping.update(
-            entries if type(mapping) is dict else dict(entries)
-        )  # a Counter counts pairs
+        # A Counter would count the pairs themselves.
+        mapping.update(entries if type(mapping) is dict else dict(entries))
         return mapping
 
 

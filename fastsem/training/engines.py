@@ -69,11 +69,8 @@ def reader(network: Network, threads: int, frozen: bool = False) -> Engine:
 
 def copied_rows(network: Network, uses: NDArray[np.float64], threads: int) -> Layers:
     most = _COPIED_ROWS_IN_STEP if network.deterministic else _COPIED_ROWS
-    grams, tree, noise = (
-        network.subwords,
-        network.tree,
-        0 if network.noise is None else network.noise,
-    )
+    grams, tree = network.subwords, network.tree
+    noise = 0 if network.noise is None else network.noise
     least = _COPIED_USES * float(threads**2)
     if not network.deterministic:  # a repeatable run averages more, so its copies cost more
         least = min(least, 3 * _COPIED_USES * threads**1.5)

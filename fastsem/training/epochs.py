@@ -85,7 +85,7 @@ def train_epoch(
                 run.position = stop
                 if stop < len(batch.ids):
                     pause()
-        tally.has_context = tally.has_context or has_context(batch)
+        tally.has_context = tally.has_context or _has_context(batch)
         (tally.sentences, tally.tokens), run.batches, run.position = sizes, run.batches + 1, 0
         show(end)
         if (batch := following()) is not None:
@@ -107,7 +107,7 @@ def check_window(network: Network, batch: Batch) -> None:
         raise ValueError(f"with sentences of over {WIDEST_WINDOW:,} tokens, window must be less")
 
 
-def has_context(batch: Batch) -> bool:
+def _has_context(batch: Batch) -> bool:
     """Whether any sentence has two tokens."""
     return len(batch.ids) > len(batch.ends) or bool((np.diff(batch.ends, prepend=0) > 1).any())
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._jobs import Job
+from fastsem._jobs import run_job
 from fastsem._native.control import Control
 from fastsem._native.engine import Engine
 from fastsem._progress import progress_bar
@@ -37,9 +37,6 @@ class Inference:
                 self._idle.append(engine)
                 continue
             engine = reader(self._network, thread_count(workers), frozen=True)
-            with (
-                progress_bar("Inferring", "documents", len(batch.ends)) as show,
-                Job(partial(engine.infer, *arguments)) as job,
-            ):
-                vectors.append(job.result(show))
+            with progress_bar("Inferring", "documents", len(batch.ends)) as show:
+                vectors.append(run_job(partial(engine.infer, *arguments), show))
         return np.concatenate(vectors)

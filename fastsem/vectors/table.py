@@ -237,12 +237,13 @@ class VectorTable(SaveLoad):
 
         rows: list[int] = []
         positions: Any = slice(None)
-        if len(distinct := set(keys)) < len(keys) or not self.key_to_index.keys().isdisjoint(
-            distinct
-        ):
-            places = list(zip(keys, range(len(keys)), strict=True))
-            sources = dict(places) | dict([] if replace else reversed(places))
-            known = [key for key in sources if key in self.key_to_index and replace]
+        distinct = set(keys)
+        if len(distinct) < len(keys) or not self.key_to_index.keys().isdisjoint(distinct):
+            sources: dict[Key, int] = {}
+            for position, key in enumerate(keys):
+                if replace or not (key in sources or key in self.key_to_index):
+                    sources[key] = position
+            known = [key for key in sources if key in self.key_to_index]
             keys = [key for key in sources if key not in self.key_to_index]
             rows = [self.key_to_index[key] for key in known]
             positions = [sources[key] for key in known + keys]
