@@ -31,8 +31,8 @@ def replacing(given: str) -> Iterator[IO[bytes]]:
             with open(descriptor, "wb", closefd=False) as file:
                 yield file
             if replaces:
+                _copy_access(path, draft)
                 os.fsync(descriptor)  # the old file must outlast a power cut until this is whole
-                shutil.copymode(path, draft)
             _unlock_on_windows(lock)
             os.replace(draft, path)
         except BaseException:
@@ -40,6 +40,19 @@ def replacing(given: str) -> Iterator[IO[bytes]]:
             with contextlib.suppress(FileNotFoundError):
                 os.remove(draft)
             raise
+
+
+def _copy_access(path: str, draft: str) -> None:
+    """The owner, group, mode and access lists, as far as this user may give them."""
+    old = os.stat(path)
+    if sys.platform != "win32":
+        for owner, group in (-1, old.st_gid), (old.st_uid, -1):
+            with contextlib.suppress(OSError):
+                os.chown(draft, owner, group)
+    shutil.copystat(path, draft)
+    os.utime(draft)
+    if os.stat(draft).st_gid != old.st_gid:  # another group may do only what everyone may
+        os.chmod(draft, old.st_mode & 0o707 | (old.st_mode & 0o007) << 3)
 
 
 def _unlock_on_windows(lock: contextlib.ExitStack) -> None:
