@@ -220,8 +220,8 @@ def test_truncated_and_newer_files(model, tmp_path, mmap):
         path.write_bytes(data[:size])
         with pytest.raises((EOFError, ValueError), match="truncated"):
             Word2Vec.load(path, mmap)
-    path.write_bytes(data.replace(b'"version":"1"', b'"version":"2"'))
-    with pytest.raises(ValueError, match=r"version 2.*upgrade"):
+    path.write_bytes(data.replace(b'"version":"2","header', b'"version":"3","future'))
+    with pytest.raises(ValueError, match=r"version 3.*upgrade"):
         fastsem.load(path, mmap)
 
 
@@ -270,6 +270,24 @@ def test_saving_keeps_links_and_permissions(model, tmp_path):
     model.save(link)
     assert link.is_symlink()
     assert (real.stat().st_mode & 0o777, real.read_bytes()) == (0o640, saved(model))
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid(), reason="only root can give files away")
+def test_saving_keeps_the_owner_and_group(model, tmp_path, monkeypatch):
+    (path := tmp_path / "model").touch(0o640)
+    os.chown(path, 1234, 5678)
+    os.utime(path, (0, 0))
+    model.save(path)
+    after = path.stat()
+    assert (after.st_uid, after.st_gid, after.st_mode & 0o777) == (1234, 5678, 0o640)
+    assert after.st_mtime > 0
+
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "chown", refuse)
+    model.save(path)
+    assert path.stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.parametrize(
@@ -344,7 +362,7 @@ def test_loading_runs_nothing_from_the_file(model, tmp_path):
         with pytest.raises(ValueError, match="not part of fastsem"):
             fastsem.load(io.BytesIO(pickle.dumps(theirs)))
     with pytest.raises(ValueError, match="not part of fastsem"):
-        fastsem.load(io.BytesIO(saved(model).replace(b"builtins.hash", b"builtins.eval")))
+        reloaded(Box(eval))
     assert not witness.exists()
 
 

@@ -3,15 +3,17 @@
 from typing import Any
 
 import numpy as np
+import xxhash
 
 from fastsem._checks import whole_number
 from fastsem.config import resolve_workers
-from fastsem.formats.files import Source, reading, writing
+from fastsem.formats.files import Source, name_of, reading, writing
 from fastsem.vectors.neighbours import Neighbours
 from fastsem.vectors.norms import unit
 from fastsem.vectors.table import Vector
 
 _ROWS_AT_ONCE = 2048  # USearch cannot be interrupted, so it is given a little at a time
+_MARK = b"xxh3:"  # with 16 digits, it follows USearch's own bytes. USearch reads no further
 
 
 class HnswIndexer:
@@ -61,7 +63,8 @@ class HnswIndexer:
     def save(self, fname: Source) -> None:
         """Write the graph and its vectors in USearch's format. The keys stay with the model."""
         with writing(fname) as file:
-            file.write(self.index.save())
+            file.write(data := self.index.save())
+            file.write(_MARK + xxhash.xxh3_64_hexdigest(data).encode())
 
     @classmethod
     def load(cls, fname: Source, model: Any, expansion_search: int = 128) -> "HnswIndexer":
@@ -73,7 +76,13 @@ class HnswIndexer:
         self.labels = list(vectors.index_to_key)
         self.index = Index(ndim=vectors.vector_size, metric="ip", dtype="f32")
         with reading(fname) as file:
-            self.index.load(bytearray(file.read()))
+            data = bytearray(file.read())
+        if data[-16 - len(_MARK) : -16] == _MARK:
+            stated = data[-16:]
+            del data[-16 - len(_MARK) :]
+            if xxhash.xxh3_64_hexdigest(data).encode() != stated:
+                raise ValueError(f"{name_of(fname)} is damaged: it does not match its checksum")
+        self.index.load(data)
         self.index.expansion_search = expansion_search
         sample = np.arange(len(self.labels))[:: len(self.labels) // 100 + 1]
         if (len(self.index), self.index.ndim) != vectors.vectors.shape or not np.allclose(

@@ -37,9 +37,9 @@ class Shard(SaveLoad):
     def __len__(self) -> int:
         return self.length
 
-    def opened(self, path: str) -> Any:
+    def opened(self, path: str, verify: bool = True) -> Any:
         if self._index is None:
-            index = SimilarityABC.load(path, mmap="r")
+            index = SimilarityABC.load(path, mmap="r", verify_mapped=verify)
             if len(index) != self.length or getattr(index, "stamp", None) != self.stamp:
                 raise ValueError(f"{path} has been written again since this index was saved")
             self._index = index
@@ -179,7 +179,8 @@ class Similarity(SimilarityABC):
         """Delete the shards' files and empty the index. No other file is touched."""
         for number, shard in enumerate(self.shards):
             with contextlib.suppress(FileNotFoundError):
-                shard.opened(path := self.shardid2filename(number))  # so it is really this shard
+                path = self.shardid2filename(number)
+                shard.opened(path, verify=False)  # so it is really this shard
                 shard._index = None
                 os.remove(path)
         self.shards, self._fresh, self._tail = [], [], None

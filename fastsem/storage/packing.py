@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsem._watched import WatchedDict
-from fastsem.formats.container import can_hold
+from fastsem.formats.container import CHECKSUM, can_hold
 from fastsem.storage.names import qualified_name
 from fastsem.storage.state import get_state
 
@@ -131,7 +131,7 @@ class Packer:
 
     def _store(self, array: NDArray[Any], path: str) -> str:
         name = path.lstrip(".")
-        while name in self.arrays or name == "__metadata__":
+        while name in self.arrays or name in ("__metadata__", CHECKSUM):
             name += "+"
         self.arrays[name] = array
         return name

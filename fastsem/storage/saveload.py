@@ -88,16 +88,25 @@ class SaveLoad:
             container.write(file, tree, packer.arrays)
 
     @_ClassOnly
-    def load(cls: Any, fname: Source, mmap: MapMode | None = None, trusted: Trusted = ()) -> Any:
+    def load(
+        cls: Any,
+        fname: Source,
+        mmap: MapMode | None = None,
+        trusted: Trusted = (),
+        *,
+        verify_mapped: bool = False,
+    ) -> Any:
         """Open what fastsem or gensim saved, running no code from the file.
 
         Args:
             mmap: Map the arrays instead of reading them: "r", "c" (copy on write) or "r+".
+                They are then not checked for damage, and "r+" removes their checksum.
             trusted: Functions and classes of your own that the file may name, or their qualified
                 names. Subclasses of fastsem's models need only be imported.
+            verify_mapped: Check mapped arrays too, which reads the whole file once.
         """
         with reading(fname) as file:
-            loaded = load_object(file, read_head(file), fname, mmap, trusted)
+            loaded = load_object(file, read_head(file), fname, mmap, trusted, verify_mapped)
         cls._check_loaded(loaded)
         return loaded
 
@@ -114,7 +123,12 @@ class SaveLoad:
 
 
 def load_object(
-    file: IO[bytes], head: bytes, source: Source, mmap: MapMode | None, trusted: Trusted
+    file: IO[bytes],
+    head: bytes,
+    source: Source,
+    mmap: MapMode | None,
+    trusted: Trusted,
+    verify_mapped: bool = False,
 ) -> SaveLoad:
     name, path, kind = name_of(source), plain_path(source), kind_of(head)
     if kind in (Kind.TEXT, Kind.BINARY):
@@ -131,7 +145,7 @@ def load_object(
     resolver = Resolver(SaveLoad, trusted)
     try:
         if kind is Kind.FASTSEM:
-            tree, arrays = container.read(file, head, path, mmap)
+            tree, arrays = container.read(file, head, path, mmap, verify_mapped)
             loaded = Unpacker(arrays, resolver).unpack(tree)
         else:
             beside = name if isinstance(source, (str, os.PathLike)) else None
