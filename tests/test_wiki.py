@@ -1,4 +1,5 @@
 import bz2
+import contextlib
 import gzip
 import io
 import os
@@ -15,6 +16,7 @@ from gensim.test.utils import datapath
 from fastsem.corpora import MmCorpus
 from fastsem.corpora import wikicorpus as ours
 from fastsem.corpora.wikicorpus import WikiCorpus
+from fastsem.formats import bzip2
 from fastsem.formats.mediawiki import article_texts
 
 TABLES = datapath("enwiki-table-markup.xml.bz2")
@@ -157,6 +159,7 @@ def test_dumps_as_they_are_stored(tmp_path):
     halves = bz2.compress(data[:300]) + bz2.compress(data[300:])
     forms = {"a.xml": data, "a.xml.gz": gzip.compress(data), "multistream.xml.bz2": halves}
     forms["windows.xml"] = b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")
+    forms["unnamed"] = halves
     forms["utf16.xml"] = data.decode().encode("utf-16")
     for name, content in forms.items():
         (tmp_path / name).write_bytes(content)
@@ -230,3 +233,38 @@ def test_saving_sampling_and_serializing(tmp_path):
     assert len(sample) == 3
     assert sample == [tokens for tokens in texts if tokens in sample]
     assert corpus.preprocess_text("A [[b|Cat]]") == ["cat"]
+
+
+def unpacked(data, step=1 << 16):
+    pieces = (data[at : at + step] for at in range(0, len(data), step))
+    return b"".join(bzip2.decompress(pieces, "a.bz2", 3))
+
+
+def test_bzip2_blocks_are_found_at_every_bit_and_across_reads():
+    rng = random.Random(0)
+    parts = [rng.randbytes(size) for size in range(60)]
+    for step in 1, 2, 7, 100:
+        assert unpacked(b"".join(map(bz2.compress, parts)), step) == b"".join(parts)
+    long = bytes(rng.choices(b"abcdefg", k=2_000_000))
+    assert unpacked(bz2.compress(long, 1)) == long
+
+
+def test_bzip2_data_that_looks_like_a_mark():
+    """A block lists the bytes that it uses, as bits. These spell the mark of a block."""
+    used = [byte for byte in range(48) if 0x314159265359 >> (47 - byte) & 1]
+    packed = bz2.compress(bytes(used) * 9)
+    assert len(list(bzip2._marks(packed, 0))) == 3
+    assert unpacked(packed * 2) == bytes(used) * 18
+
+
+def test_damaged_bzip2_is_never_misread():
+    text = bytes(random.Random(0).choices(b"abc", k=200))
+    packed = bz2.compress(text) * 2
+    for bit in range(8 * len(packed)):
+        flipped = bytearray(packed)
+        flipped[bit // 8] ^= 1 << bit % 8
+        with contextlib.suppress(ValueError, EOFError):
+            assert unpacked(bytes(flipped)) == text * 2
+    for size in 0, 3, 20, len(packed) - 20, len(packed) - 2:
+        with pytest.raises(EOFError, match=r"a\.bz2 is truncated"):
+            unpacked(packed[:size])

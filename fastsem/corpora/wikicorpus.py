@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import multiprocessing
+import os
 import random
 import signal
 import sys
@@ -16,7 +17,7 @@ from fastsem._native.words import Kind, find_words
 from fastsem._pipeline import map_ahead
 from fastsem.config import resolve_workers
 from fastsem.corpora.textcorpus import Filter, TextCorpus
-from fastsem.formats.files import Source, name_of, reading
+from fastsem.formats.files import Source, compression_of, local_path, name_of, reading
 from fastsem.formats.mediawiki import Dump, Page, map_batches
 from fastsem.storage.names import storable
 from fastsem.text.simple import decode_htmlentities, to_unicode
@@ -241,8 +242,10 @@ class WikiCorpus(TextCorpus):
         return iter(sample)
 
     @contextlib.contextmanager
-    def _opened(self) -> Iterator[IO[Any]]:
-        with reading(self.fname) as file:
+    def _opened(self, keep_bzip2: bool = False) -> Iterator[IO[Any]]:
+        path = local_path(self.fname)
+        as_it_is = keep_bzip2 and path and compression_of(path) == ".bz2" and os.path.exists(path)
+        with open(str(path), "rb") if as_it_is else reading(self.fname) as file:
             if file is self.fname:
                 file.seek(0)
             yield file
@@ -268,7 +271,7 @@ class WikiCorpus(TextCorpus):
 
     def _cleaned(self) -> Iterator[list[Article]]:
         filters = self.filter_namespaces, self.filter_articles
-        with self._opened() as file:
+        with self._opened(keep_bzip2=True) as file:
             dump = Dump(file, name_of(self.fname))
             with contextlib.closing(dump.batches(self.processes)) as batches:
                 wanted = (

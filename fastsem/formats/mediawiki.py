@@ -11,6 +11,7 @@ from xml.parsers import expat
 
 from fastsem._native.wikitext import Markup
 from fastsem._pipeline import map_ahead
+from fastsem.formats import bzip2
 
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
@@ -34,7 +35,10 @@ class Page(NamedTuple):
 
 
 class Dump:
-    """The pages of an open file. `namespaces` has the wiki's names for them, by number."""
+    """The pages of an open file, which may still be compressed with bzip2, as dumps come.
+
+    `namespaces` has the wiki's names for its namespaces, by number.
+    """
 
     def __init__(self, file: IO[Any], name: str) -> None:
         self.namespaces: dict[str, str] = {}
@@ -50,14 +54,9 @@ class Dump:
         self._parser.StartDoctypeDeclHandler = self._refuse_doctype
 
     def batches(self, threads: int) -> Generator[list[Page], None, None]:
-        """With a second thread, the file is read and decompressed meanwhile."""
-        sizes = itertools.repeat(_BLOCK_BYTES)
-        if threads > 1:
-            blocks = map_ahead(ThreadPoolExecutor(1), self._file.read, sizes, ahead=16)
-        else:
-            blocks = (self._file.read(size) for size in sizes)
-        with contextlib.closing(blocks):
-            for block in blocks:
+        """With more than one thread, the file is read and decompressed ahead of the parser."""
+        with contextlib.closing(self._blocks(threads)) as blocks:
+            for block in itertools.chain(blocks, [b""]):
                 try:
                     self._parser.Parse(block, not block)
                 except expat.ExpatError as error:
@@ -68,8 +67,19 @@ class Dump:
                 if self._pages:
                     yield self._pages
                     self._pages = []
-                if not block:
-                    return
+
+    def _blocks(self, threads: int) -> Generator[bytes, None, None]:
+        first, sizes = self._file.read(_BLOCK_BYTES), itertools.repeat(_BLOCK_BYTES)
+        rest = itertools.takewhile(bool, map(self._file.read, sizes))
+        if first[:3] == bzip2.SIGNATURE:
+            yield from bzip2.decompress(itertools.chain([first], rest), self._name, threads)
+        elif threads == 1:
+            yield from itertools.chain([first], rest)
+        else:
+            yield first
+            ahead = map_ahead(ThreadPoolExecutor(1), self._file.read, sizes, ahead=16)
+            with contextlib.closing(ahead):
+                yield from itertools.takewhile(bool, ahead)
 
     def _fail(self, reason: str) -> NoReturn:
         place = f"{self._name}, line {self._parser.CurrentLineNumber}"
@@ -139,7 +149,7 @@ def _qualified(name: str) -> str:
 def map_batches(
     function: Callable[[Batch], Result], batches: Iterable[Batch], threads: int
 ) -> Iterator[Result]:
-    """One thread reads the dump and the caller's parses it. Any others share `function`."""
+    """Two threads are kept busy by reading and parsing. Any others share `function`."""
     if threads <= 2:
         return map(function, batches)
     return map_ahead(ThreadPoolExecutor(threads - 2), function, batches, ahead=2 * threads)
