@@ -36,9 +36,21 @@ def test_models(questions, name, mmap):
     assert flat(questions[name](model)) == pytest.approx(ANSWERS[name], abs=1e-5)
 
 
+def test_a_ufunc():
+    assert fastsem.load("ufunc.model")[[(0, 4)]] == [(0, 2)]
+
+
+@pytest.mark.parametrize("reader", ["lines", "raw", "encoded"])
+def test_lazy_corpora_with_their_readers(reader):
+    bags = fastsem.load(f"counted-{reader}.model", trusted="fastsem.corpora.encoded.EncodedCorpus")
+    assert list(bags) == [bags.dictionary.doc2bow(words) for words in LONG_TEXT[:4]]
+
+
+@pytest.mark.parametrize("load", [pickle.load, fastsem.load], ids=["pickle", "fastsem"])
 @pytest.mark.parametrize("name", PICKLED)
-def test_pickles(questions, name):
-    model = pickle.loads(Path(f"{name}.pickle").read_bytes())
+def test_pickles(questions, name, load):
+    with open(f"{name}.pickle", "rb") as file:
+        model = load(file)
     assert flat(questions[name](model)) == pytest.approx(ANSWERS[name], abs=1e-5)
 
 

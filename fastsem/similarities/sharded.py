@@ -187,7 +187,7 @@ class Similarity(SimilarityABC):
 
     def _loaded_from(self, path: str) -> None:
         """Shards that were moved with the saved index are found beside it."""
-        beside = os.path.join(os.path.dirname(path), os.path.basename(self.output_prefix))
+        beside = os.path.join(os.path.dirname(path), os.path.basename(self.output_prefix or path))
         if os.path.exists(f"{beside.removesuffix('.')}.0"):
             self.output_prefix = beside
 

@@ -1,4 +1,4 @@
-"""What gensim's `save` wrote: a pickle, and perhaps large arrays in files beside it.
+"""Pickles: of fastsem's models, or of gensim's, whose `save` may put large arrays beside them.
 
 The pickle is read inertly, and only the things listed here are then built from it. Even NumPy's own
 constructors stay unused: a pickle can talk them into treating bytes as pointers.
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from fastsem.formats.container import MapMode
 from fastsem.formats.files import companion_path, compression_of, plain_path, reading
 from fastsem.storage.inert_pickle import Record, read_pickle
-from fastsem.storage.names import Resolver
+from fastsem.storage.names import VALUES, Resolver
 from fastsem.storage.state import set_state
 from fastsem.storage.unpacking import random_state, sparse_matrix
 
@@ -65,6 +65,8 @@ class Converter:
             case "numpy.core.numeric._frombuffer":
                 return self._array(*args[:4])
             case "numpy.core.multiarray.scalar":
+                if not self.convert(args[1]):  # an empty string
+                    return self.convert(args[0]).type()
                 return self._array(args[1], args[0], (), "C")[()]
             case "numpy.random._pickle.__randomstate_ctor" | "numpy.random.__RandomState_ctor":
                 return random_state(self.convert(record.state))
@@ -75,6 +77,15 @@ class Converter:
             case "builtins.set" | "builtins.frozenset":
                 items = self.convert(args[0]) if args else ()
                 return set(items) if record.name == "builtins.set" else frozenset(items)
+            case "builtins.dict" | "collections.Counter":
+                kind = dict if record.name == "builtins.dict" else collections.Counter
+                return kind(self.convert(args[0]))
+            case "builtins.getattr" if isinstance(args[0], type):  # a method, such as str.split
+                return self._resolver.resolve(f"{args[0].name}.{args[1]}")  # type: ignore[attr-defined]
+            case "numpy.core._ufunc_reconstruct":
+                return self._resolver.resolve(f"{args[0]}.{args[1]}")
+            case name if name in VALUES:
+                return VALUES[name](*self._all(args))
             case "collections.defaultdict" | "collections.OrderedDict":
                 entries = {self.convert(key): self.convert(value) for key, value in record.entries}
                 if record.name == "collections.OrderedDict":
@@ -99,9 +110,21 @@ class Converter:
 
     def _object(self, record: Record, prefix: str) -> Any:
         thing = self._done[id(record)] = self._resolver.instance(record.name)
-        if not hasattr(thing, "_state_from_gensim"):
-            set_state(thing, self.convert(record.state))
-            return thing
+        if record.args or record.entries:
+            raise ValueError(f"making its {record.name} would run code: open it with pickle.load")
+        if record.name.startswith("fastsem.") or not hasattr(thing, "_state_from_gensim"):
+            state = self.convert(record.state)
+        else:
+            try:
+                state = self._gensim_state(thing, record, prefix)
+            except KeyError:  # a user's subclass may be of either library's model
+                if record.name.startswith("gensim."):
+                    raise
+                state = self.convert(record.state)
+        set_state(thing, state)
+        return thing
+
+    def _gensim_state(self, thing: Any, record: Record, prefix: str) -> Any:
         saved = dict(record.state)
         for name in thing._gensim_unused:
             saved.pop(name, None)
@@ -115,8 +138,7 @@ class Converter:
         for name in thing._gensim_companions:
             if state.get(name) is None:
                 state[name] = self._companion(name)
-        set_state(thing, type(thing)._state_from_gensim(state))
-        return thing
+        return type(thing)._state_from_gensim(state)
 
     def _companion(self, name: str) -> Any:
         """An attribute that gensim saves as a model of its own."""

@@ -5,6 +5,17 @@ import io
 import pickle
 from typing import Any
 
+# What other versions of Python and NumPy call them.
+_SPELLINGS = {
+    "__builtin__.long": "builtins.int",
+    "__builtin__.unicode": "builtins.str",
+    "__builtin__.xrange": "builtins.range",
+    "__builtin__.": "builtins.",
+    "numpy._core.": "numpy.core.",
+    "numpy.core._multiarray_umath.": "numpy.",
+    "pathlib._local.": "pathlib.",
+}
+
 
 class Record:
     """Its class stands for something called `name`, and it for the result of calling that."""
@@ -28,9 +39,13 @@ class Record:
 
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> type:
-        module = module.replace("numpy._core", "numpy.core").replace("__builtin__", "builtins")
+        if module.startswith("joblib."):  # its arrays lie in the midst of the pickle
+            raise ValueError("joblib wrote it: if you trust the file, open it with joblib.load")
+        name = f"{module}.{name}"
+        for spelling, usual in _SPELLINGS.items():
+            name = usual + name[len(spelling) :] if name.startswith(spelling) else name
         # A fresh class, because a pickle can set attributes on whatever it is handed.
-        return type("Record", (Record,), {"name": f"{module}.{name}"})
+        return type("Record", (Record,), {"name": name})
 
 
 def read_pickle(data: bytes) -> Any:

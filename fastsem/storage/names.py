@@ -1,7 +1,13 @@
 """Classes and functions are stored by name. This decides which names a file may use."""
 
+import datetime
+import decimal
 import importlib
+import math
+import pathlib
 import pkgutil
+import sys
+import types
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -10,11 +16,42 @@ import numpy as np
 Trusted = Iterable[Any] | str
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_HARMLESS: dict[str, Any] = {
-    f"builtins.{f.__name__}": f for f in (hash, int, float, list, dict, set)
+#: Under the patch, the module that gensim's classes say they are from.
+PATCHED = "fastsem.patch.gensim"
+#: Classes whose objects are made again from a few plain arguments.
+VALUES: dict[str, Any] = {
+    f"{kind.__module__}.{kind.__name__}": kind
+    for kind in (
+        *(range, slice, decimal.Decimal),
+        *(datetime.date, datetime.time, datetime.datetime, datetime.timedelta, datetime.timezone),
+    )
+} | {f"pathlib.{system}Path": pathlib.Path for system in ("", "Posix", "Windows")}
+
+_BUILT_IN: tuple[Any, ...] = (
+    *(abs, hash, len, max, min, round, sorted, sum),
+    *(bool, dict, float, frozenset, int, list, set, str, tuple),
+    *(str.casefold, str.lower, str.split, str.strip, str.upper),
+)
+_HARMLESS: dict[str, Any] = (
+    {f"builtins.{f.__qualname__}": f for f in _BUILT_IN}
+    | {f"math.{name}": f for name, f in vars(math).items() if type(f) is type(abs)}
+    | {f"numpy.{name}": f for name, f in vars(np).items() if isinstance(f, np.ufunc)}
+    | {f"numpy.{kind.__name__}": kind for kind in (np.dtype(c).type for c in "?bhilqBHILQefd")}
+)
+# What a model or a lazy corpus may hold, though it has no `save` of its own.
+_PARTS = {
+    "fastsem.corpora.documents.DocumentLines",
+    "fastsem.corpora.documents.TaggedLineDocument",
+    "fastsem.corpora.raw.RawText",
+    "fastsem.corpora.readers.LineSentence",
+    "fastsem.corpora.readers.PathLineSentences",
+    "fastsem.corpora.readers.Text8Corpus",
+    "fastsem.corpora.readers.TextFiles",
+    "fastsem.models.callbacks.CallbackAny2Vec",
+    "fastsem.models.callbacks.Checkpoint",
+    "fastsem.parsing.porter.PorterStemmer",
+    "uuid.UUID",
 }
-_HARMLESS |= {f"numpy.{kind.__name__}": kind for kind in (np.float16, np.float32, np.float64)}
-_HARMLESS["builtins.long"] = int  # as old pickles spell it
 # Modules with models that `import fastsem` leaves out, because they need an extra.
 _OPTIONAL = ("fastsem.sklearn.",)
 
@@ -24,7 +61,31 @@ class UntrustedError(ValueError):
 
 
 def qualified_name(thing: Any) -> str:
-    return f"{thing.__module__}.{thing.__qualname__}"
+    if isinstance(thing, np.ufunc):  # few of them know their module
+        homes = (home for home in ("numpy", "scipy.special") if _is_at(thing, home, thing.__name__))
+        return f"{next(homes, None)}.{thing.__name__}"
+    module = getattr(thing, "__objclass__", thing).__module__
+    return f"{thing._own_module if module == PATCHED else module}.{thing.__qualname__}"
+
+
+def stored_name(thing: Any) -> str | None:
+    """The name that will stand for a function or class, unless it would bring back another."""
+    if not hasattr(thing, "__name__" if isinstance(thing, np.ufunc) else "__qualname__"):
+        return None
+    name = qualified_name(thing)
+    if name in _HARMLESS:
+        return name if _HARMLESS[name] is thing else None  # a wrapper borrows its function's name
+    if isinstance(thing, (type, types.FunctionType)) and thing.__module__ != "builtins":
+        return None if thing.__name__ == "<lambda>" else name
+    own = getattr(thing, "__qualname__", thing.__name__)
+    return name if _is_at(thing, name.removesuffix(f".{own}"), own) else None
+
+
+def _is_at(thing: Any, module: str, name: str) -> bool:
+    found: Any = sys.modules.get(module)
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    return found is thing
 
 
 def storable(*gensim_names: str) -> Callable[[Function], Function]:
@@ -55,7 +116,8 @@ class Resolver:
         for prefix in filter(name.startswith, _OPTIONAL):
             importlib.import_module(prefix[:-1])
             self._models = _models(self._base)
-        kind = self._models.get(name) or self.resolve(name)
+        kind = pkgutil.resolve_name(name) if name in _PARTS else self._models.get(name)
+        kind = kind or self.resolve(name)
         if not isinstance(kind, type):
             raise TypeError(f"{name} is not a class")
         return object.__new__(kind)
@@ -64,6 +126,11 @@ class Resolver:
         """Something that may later be called. That rules out even fastsem's own classes."""
         if name in self._known:
             return self._known[name]
+        if "<locals>" in name:
+            raise UntrustedError(
+                f"it refers to {name}, which was defined inside a function. "
+                "If you trust the file, define that again and pass it in trusted="
+            )
         if name in self._importable:
             return pkgutil.resolve_name(name)
         if name.startswith("gensim."):
@@ -78,11 +145,16 @@ class Resolver:
 
 
 def _models(base: type) -> dict[str, type]:
-    return {
-        name: kind
-        for kind in _family(base)
-        for name in (qualified_name(kind), *vars(kind).get("_gensim_names", ()))
-    }
+    found = {qualified_name(kind): kind for kind in _family(base)}
+    for kind in stand_ins(base):
+        names = f"{PATCHED}.{kind.__name__}", *kind._gensim_names
+        found.update(dict.fromkeys(names, kind))
+    return found
+
+
+def stand_ins(base: type) -> list[Any]:
+    """The subclasses that take the place of one of gensim's."""
+    return [kind for kind in _family(base) if vars(kind).get("_gensim_names")]
 
 
 def _family(base: Any) -> Iterator[type]:

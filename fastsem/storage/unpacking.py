@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsem._native.records import split_lines
-from fastsem.storage.names import Resolver
+from fastsem.storage.names import VALUES, Resolver
 from fastsem.storage.packing import COLLECTIONS, MAPPINGS
 from fastsem.storage.state import set_state
 
@@ -44,6 +44,8 @@ class Unpacker:
                 return self._fill(node, MAPPINGS[kind]())
             case "defaultdict":
                 return self._fill(node, collections.defaultdict(self.unpack(node["factory"])))
+            case "text":
+                return self._arrays[node["data"]].tobytes().decode(errors="surrogatepass")
             case "bytes":
                 return self._arrays[node["data"]].tobytes()
             case "array":
@@ -56,7 +58,9 @@ class Unpacker:
                 array = np.fromiter(self._items(node), object).reshape(node["shape"])
                 return array.astype(str) if node["text"] else array
             case "scalar":
-                return np.dtype(node["dtype"]).type(self.unpack(node["value"]))
+                return np.array(self.unpack(node["value"]), node["dtype"])[()]
+            case "value":
+                return VALUES[node["class"]](*self.unpack(node["args"]))
             case "dtype":
                 return np.dtype(node["dtype"]).type if node["class"] else np.dtype(node["dtype"])
             case "random":
@@ -68,6 +72,8 @@ class Unpacker:
                 return functools.partial(function, *args, **keywords)
             case "name":
                 return self._resolver.resolve(node["name"])
+            case "object" if node["class"] == "numpy.ufunc":  # as version 1 has them
+                return self._resolver.resolve(f"numpy.{self.unpack(node['state'])['__qualname__']}")
             case "object":
                 thing = self._keep(node, self._resolver.instance(node["class"]))
                 set_state(thing, self.unpack(node["state"]))
@@ -81,6 +87,8 @@ class Unpacker:
     def _items(self, node: dict[str, Any]) -> Any:
         if "lines" in node:
             return split_lines(self._arrays[node["lines"]])
+        if "scalars" in node:
+            return list(self._arrays[node["scalars"]].ravel())
         if "numbers" in node:
             return self._arrays[node["numbers"]].ravel().tolist()
         return [self.unpack(item) for item in node["items"]]

@@ -52,7 +52,7 @@ class VectorTable(SaveLoad):
     vocab, index2word, index2entity, vectors_norm = map(_gone, _GENSIM_3_NAMES)
     # Where each row was before any sorting or removing, until a model has moved its own rows too.
     _former_rows: NDArray[np.intp] | None = None
-    _key_lines: bytes
+    _key_lines = b""
     _scans = 0
     _unsaved: ClassVar[tuple[str, ...]] = ("_scans", "_key_lines")
 
@@ -89,7 +89,7 @@ class VectorTable(SaveLoad):
 
     @functools.cached_property
     def key_to_index(self) -> dict[Key, int]:
-        """Left out of saved files, and built on first use, so that a mapped file opens at once."""
+        """Left out of saved files. A mapped one builds it on first use."""
         return self._numbered_keys()
 
     def _numbered_keys(self) -> dict[Key, int]:
@@ -106,7 +106,12 @@ class VectorTable(SaveLoad):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        """As in gensim, `vars` then has the keys; but a mapped file must open at once."""
         vars(self).update(state)
+        is_mapped = any(isinstance(value, np.memmap) for value in state.values())
+        if not is_mapped and self.index_to_key is not None:
+            vars(self).pop("_key_lines", None)
+            self.key_to_index  # noqa: B018
 
     def __str__(self) -> str:
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
@@ -149,7 +154,7 @@ class VectorTable(SaveLoad):
 
     def get_index(self, key: Key, default: int | None = None) -> int:
         """A key's row. A row number stands for itself, except among integer keys."""
-        if self._scans < _SCANS and (row := self._scan(key)) >= 0:
+        if self._key_lines and self._scans < _SCANS and (row := self._scan(key)) >= 0:
             return row
         row = self.key_to_index.get(key, -1)
         if row >= 0:
