@@ -1,6 +1,7 @@
 """Arrays shaped for the kernels."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,3 +33,10 @@ def cuts(starts: NDArray[np.int64], most: int) -> list[slice]:
         runs.append(slice(first, last))
         first = last
     return runs
+
+
+def doubling(first: int, most: int) -> Iterator[int]:
+    """Batch sizes: small at first, so that the next stage starts early, then efficient."""
+    while True:
+        yield min(first, most)
+        first = min(2 * first, most)

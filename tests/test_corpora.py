@@ -13,7 +13,16 @@ from gensim.models import word2vec as reference
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastsem.corpora import EncodedCorpus, LineSentence, PathLineSentences, Text8Corpus, readers
+from fastsem.corpora import (
+    EncodedCorpus,
+    LineSentence,
+    PathLineSentences,
+    Text8Corpus,
+    TextFiles,
+    splitting,
+    text_source,
+)
+from fastsem.formats.corpus import lines
 
 SPACES = "".join(filter(str.isspace, map(chr, range(sys.maxunicode + 1))))
 NEAR_MISSES = "\0\x08\x1b\x7f\x84\xa1é\u1681\u180e\u200b\u2027\u2060\u3001한😀"
@@ -33,7 +42,8 @@ def assert_encodes(corpus, expected):
 @given(texts, st.integers(1, 9), st.integers(1, 3))
 def test_tokens_are_those_of_str_split_wherever_blocks_end(text, block_size, workers):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(readers, "_SMALL_BLOCK", block_size)
+        patch.setattr(lines, "_FIRST_BLOCK", block_size)
+        patch.setattr(splitting, "_SMALL_BUNDLE", 2 * block_size)
         reader = LineSentence(io.BytesIO(text.encode()))
         assert_encodes(EncodedCorpus(reader, workers=workers), split(text))
         assert list(reader) == split(text)
@@ -45,7 +55,11 @@ def test_every_character_is_a_space_or_not_as_python_says():
     assert_encodes(EncodedCorpus(LineSentence(io.StringIO(text), None), workers=3), split(text))
 
 
-@given(st.lists(st.lists(st.text(max_size=12) | st.integers(-3, 3) | st.tuples(st.none()))))
+@given(
+    st.lists(
+        st.lists(st.text(max_size=12) | st.integers(-3, 3) | st.integers() | st.tuples(st.none()))
+    )
+)
 def test_any_hashable_is_a_token(sentences):
     assert_encodes(EncodedCorpus(sentences), sentences)
 
@@ -53,6 +67,8 @@ def test_any_hashable_is_a_token(sentences):
 def test_tokens_are_equal_when_python_says_so():
     corpus = EncodedCorpus([["a", np.str_("a"), "\0a", "a\0", "\u0100", "\0\1", "\ud800", 1, "1"]])
     assert corpus.counts.tolist() == [2] + [1] * 7
+    numbers = EncodedCorpus([[0, "\0" * 8, 2**70, -1, 0.0, False, np.int8(0), 2**70, -1.0]])
+    assert numbers.counts.tolist() == [4, 1, 2, 2]
 
 
 def test_sentences_may_be_arrays_tuples_or_iterators():
@@ -79,14 +95,13 @@ def test_files_as_people_save_them(data):
     assert next(iter(LineSentence(io.BytesIO(data), limit=2))) == ["a", "b"]
 
 
-@pytest.mark.parametrize(
-    ("encoding", "line"), [("latin-1", 3), ("utf-16", 1), ("utf-16-le", 3), ("cp1252", 3)]
-)
-def test_other_encodings_are_refused_by_line_or_can_be_named(tmp_path, encoding, line):
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "utf-16-le", "cp1252"])
+def test_other_encodings_are_refused_or_can_be_named(tmp_path, encoding):
     path = tmp_path / "old.txt"
     path.write_text("one\n\ncafé au lait\n", encoding)
-    with pytest.raises(UnicodeDecodeError, match=rf"line {line} of .*old\.txt"):
+    with pytest.raises(ValueError, match=r"(line 3 of .*old\.txt|old\.txt.*UTF-16).*encoding="):
         EncodedCorpus(corpus_file=path)
+    assert list(TextFiles(path, encoding=encoding)) == [["one"], ["café", "au", "lait"]]
     with path.open(encoding=encoding) as file:
         assert list(LineSentence(file)) == [["one"], ["café", "au", "lait"]]
 
@@ -124,7 +139,7 @@ def test_a_subclass_of_a_reader_is_asked_for_its_own_sentences(corpus_path, sent
 
 
 def test_iterating_forgets_tokens_without_mixing_them_up(corpus_path, sentences, monkeypatch):
-    monkeypatch.setattr(readers, "_MOST_REMEMBERED", 10)
+    monkeypatch.setattr(text_source, "_MOST_REMEMBERED", 10)
     assert list(LineSentence(corpus_path)) == sentences
 
 
@@ -138,7 +153,7 @@ def test_past_its_budget_a_corpus_is_a_mapped_file(sentences, memory_limit):
 
 
 def test_a_file_with_no_spaces_is_refused(monkeypatch):
-    monkeypatch.setattr(readers, "_LONGEST_RUN", 1 << 20)
+    monkeypatch.setattr(lines, "_LONGEST_RUN", 1 << 20)
     with pytest.raises(ValueError, match="without a space"):
         EncodedCorpus(LineSentence(io.BytesIO(b"x" * (1 << 21))))
 

@@ -11,13 +11,15 @@ from hypothesis import strategies as st
 from fastsem import distributed
 from fastsem.corpora import Dictionary, EncodedCorpus, RawText, Tokenizer
 from fastsem.distributed.shards import split
+from fastsem.formats.corpus.reader import Reader
 from fastsem.models import Cooccurrence
 
 
 @given(text=st.text("aé \r\n\ufeff", max_size=30), size=st.integers(1, 9))
 def test_shards_hold_each_line_once(tmp_path_factory, text, size):
     (path := tmp_path_factory.mktemp("shards") / "text").write_bytes(text.encode())
-    found = [words for shard in split([str(path)], size, 1)[0] for words in shard.encode(None)]
+    shards, _ = split([str(path)], Reader(), None, size, 1)
+    found = [words for shard in shards for words in shard.encoded()]
     assert found == list(EncodedCorpus(corpus_file=path))
 
 

@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 import fastsem
 from fastsem import utils
-from fastsem.corpora import Dictionary, EncodedCorpus, RawText, Tokenizer, raw
+from fastsem.corpora import Dictionary, EncodedCorpus, RawText, Tokenizer, splitting, text_source
 from fastsem.models import Word2Vec
 from fastsem.parsing import preprocessing
 
 TRICKY = (
-    "abcyeS _-'.<>=1²٣ \t\r\n\0\xa0\xad\u0301\u0338\u200d\u2019\u2028ÉİßΣσ한하हिं中\U0001d400\ufeff"  # noqa: RUF001
+    "abcyeS _-'.<>=1²٣ \t\r\n\0\xa0\xad\u0301\u0338\u200d\u2019\u2028ÉİßΣσ한하हिं"  # noqa: RUF001
+    "中文ไ่\U0001d400\ufeff"
 )
 texts = st.text(st.sampled_from(TRICKY), max_size=40) | st.text(max_size=20)
 
@@ -64,7 +65,18 @@ def test_stems_and_stop_words_match_gensim():
         ("A AÇÃO não é nao.", {"strip_accents": True, "stop_words": ["Não"]}, "a acao e"),
         ("그는 책을 읽고, 또 썼다.", {"strip_accents": True}, "그는 책을 읽고 또 썼다"),
         ("Anak-anak mempertanggungjawabkannya - ya", {}, "anak-anak mempertanggungjawabkannya ya"),
-        ("हिन्दी भाषा। தமிழ் ไม่ใช่ がぎ", {"strip_accents": True}, "हिन्दी भाषा தமிழ் ไม่ใช่ がぎ"),
+        ("हिन्दी भाषा। தமிழ் ไม่ใช่ がぎ", {"strip_accents": True}, "हिन्दी भाषा தமிழ் ไม่ ม่ใ ใช่ がぎ"),
+        ("我在北京。猫, GPU-加速2倍", {"min_len": 3}, "我在 在北 北京 猫 gpu 加速 倍"),
+        (
+            "東京タワーへ 大韓民國은",
+            {"stop_words": ["ーへ"]},
+            "東京 京タ タワ ワー 大韓 韓民 民國 은",
+        ),
+        ("我在北京。ไม่ใช่", {"character_pairs": False}, "我在北京 ไม่ใช่"),
+        ("The cat", {"stop_words": "english"}, "cat"),
+        ("Não é o gato", {"stop_words": "Portuguese", "strip_accents": True}, "gato"),
+        ("그리고 고양이", {"stop_words": "korean"}, "고양이"),
+        ("kucing yang dan", {"stop_words": "id"}, "kucing"),
         ("Мо\u0301й ΛΌΓΟΣ Việt كَتَبَ", {"strip_accents": True}, "мой λογος viet كتب"),  # noqa: RUF001
         ("İstanbul co\xadop می\u200cروم", {}, "istanbul coop می\u200cروم"),
         (
@@ -93,8 +105,8 @@ def test_the_native_route_gives_the_tokenizers_words(texts, first, second, joine
 
 
 def test_long_input_is_the_same_when_tables_are_forgotten(sentences, monkeypatch, tmp_path):
-    monkeypatch.setattr(raw, "_MOST_CHUNK_BYTES", 100)
-    monkeypatch.setattr(fastsem.corpora.sources, "_MOST_REMEMBERED", 10)
+    monkeypatch.setattr(splitting, "_MOST_CHUNK_BYTES", 100)
+    monkeypatch.setattr(text_source, "_MOST_REMEMBERED", 10)
     texts = [", ".join(words).upper() + "." for words in sentences] * 3
     (path := tmp_path / "raw.txt").write_text("\n".join(texts))
     for corpus in RawText(texts), RawText(corpus_file=path):
@@ -127,7 +139,7 @@ def test_mistakes_are_named(tmp_path):
         RawText("some text")
     with pytest.raises(TypeError, match="must be a string"):
         list(RawText([["tokens"]]))
-    with pytest.raises(TypeError, match="list of words"):
-        Tokenizer(stop_words="portuguese")
+    with pytest.raises(ValueError, match=r"klingon.*korean"):
+        Tokenizer(stop_words="klingon")
     with pytest.raises(ValueError, match="white space"):
         utils.save_as_line_sentence([["new york"]], tmp_path / "lines.txt")

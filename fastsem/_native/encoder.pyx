@@ -1,35 +1,55 @@
-"""Turns tokens into ids, a batch at a time."""
+"""Numbers tokens, a batch at a time, and reads sentences of Python objects."""
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject
-from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
-from cython.parallel cimport prange
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t
+from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
+from libc.stdint cimport INT32_MAX, int32_t, int64_t
+from libcpp.algorithm cimport upper_bound
 from libcpp.vector cimport vector
 
 from fastsem._native.arrays cimport to_array
 from fastsem._native.token_table cimport (
-    LONGEST_TOKEN, MISSING, QUERIES, Query, Spelling, clear, find, insert, prepare,
+    LONGEST_TOKEN, MISSING, QUERIES, Query, Spelling, TokenTable, clear, find, insert, prepare,
 )
 from fastsem._native.untracked cimport untracked
-from fastsem._native.whitespace cimport is_ascii_space, space_width, token_end
 
 import numpy as np
 
 
-cdef extern from "Python.h":
+cdef extern from "Python.h" nogil:
     bint PyUnicode_CheckExact(PyObject* token)
     bint PyUnicode_IS_COMPACT(PyObject* token)
     int PyUnicode_KIND(PyObject* token)
     void* PyUnicode_DATA(PyObject* token)
     Py_ssize_t PyUnicode_GET_LENGTH(PyObject* token)
+    bint PyLong_CheckExact(PyObject* token)
+    long long PyLong_AsLongLongAndOverflow(PyObject* token, int* overflow)
+
+cdef extern from "Python.h":
     str PyUnicode_FromKindAndData(int width, const void* data, Py_ssize_t length)
 
+cdef extern from *:
+    """
+    static void for_each_piece(void (*work)(void*, int), void* shared, int pieces, int threads) {
+        #pragma omp parallel for num_threads(threads) schedule(dynamic)
+        for (int piece = 0; piece < pieces; piece++) work(shared, piece);
+    }
+    """
+    # Unlike prange it keeps the GIL, so no list or string can change while threads read it.
+    void for_each_piece(void (*work)(void*, int) noexcept nogil, void* shared, int pieces,
+                        int threads)
 
-cdef class Encoder:
+cdef enum:
+    PIECE = 1 << 13  # tokens that a thread takes at a time
+    NUMBER = 3       # a width that no string has
+
+
+cdef class SentenceEncoder:
     """Numbers tokens in order of first sight, and counts them.
 
+    Tokens are equal exactly when Python says so. While they all come in one `form`, the table alone
+    can tell. After that a dict decides, and the table is a cache in front of it.
     Given a `vocabulary`, all tokens outside it share id 0, and take no memory.
     """
 
@@ -47,9 +67,26 @@ cdef class Encoder:
 
     def forget(self):
         """Start numbering afresh, with a new list of `tokens`."""
-        self.tokens = [] if self.vocabulary is None else [object()]
+        self.tokens, self.index = [] if self.vocabulary is None else [object()], None
         self.totals.assign(len(self.tokens), 0)
         clear(&self.table)
+
+    cpdef tuple take_batch(self):
+        """(ids, ends). Tokens past the last end begin a sentence of the next batch."""
+        batch = (to_array(self.ids.data(), self.ids.size(), np.int32),
+                 to_array(self.ends.data(), self.ends.size(), np.int64))
+        self.sentences += self.ends.size()
+        self.ids.clear()
+        self.ends.clear()
+        return batch
+
+    cdef int expect(self, Form form) except -1:
+        """Make the table ready for tokens in that form."""
+        if form != self.form and self.table.used:
+            build_index(self)
+            clear(&self.table)
+        self.form = form
+        return 0
 
     cdef int32_t number(self, token) except -1:
         """The id for a token that has none yet."""
@@ -61,86 +98,110 @@ cdef class Encoder:
         self.totals.push_back(0)
         return self.totals.size() - 1
 
-    cdef tuple take_batch(self):
-        batch = (to_array(self.ids.data(), self.ids.size(), np.int32),
-                 to_array(self.ends.data(), self.ends.size(), np.int64))
-        self.ids.clear()
-        self.ends.clear()
-        return batch
+    cdef int32_t identify(self, token) except -1:
+        """The id of any token."""
+        build_index(self)
+        id = self.index.get(token)
+        if id is None:
+            if is_missing(token):
+                row = 1 + self.sentences + self.ends.size()
+                raise missing_token(token, f"row {row} of the corpus, counting from 1,")
+            id = self.number(token)
+            if not is_placeholder(self, id):
+                self.index[token] = id
+        return id
 
-
-cdef inline bint is_placeholder(Encoder encoder, int32_t id) noexcept:
-    return id == 0 and encoder.vocabulary is not None
-
-
-cdef inline int32_t remember(Encoder encoder, Spelling spelling, int32_t id) except -1:
-    if not is_placeholder(encoder, id):
-        insert(&encoder.table, spelling, id)
-    return id
-
-
-cdef class SentenceEncoder(Encoder):
-    """Encodes sequences of Python objects.
-
-    A dict decides what a token's id is, so tokens are equal exactly when Python says so. The table
-    is a cache in front of it, which spares all but the first sight of each string.
-    """
-
-    def forget(self):
-        Encoder.forget(self)
-        self.index = {}
+    cdef int32_t learn(self, Spelling spelling, token) except -1:
+        """The id of a token that the table does not have."""
+        cdef int32_t id = self.number(token) if self.index is None else self.identify(token)
+        if not is_placeholder(self, id):
+            insert(&self.table, spelling, id)
+        return id
 
     def encode(self, sentences, size_t size):
-        """Take whole sentences from an iterator, up to about `size` tokens; return (ids, ends)."""
+        """A batch of whole sentences from an iterator, of about `size` tokens."""
         for sentence in sentences:
-            if type(sentence) is not list and type(sentence) is not tuple:
-                sentence = as_list(sentence)
-            self.add(sentence)
+            self.add(as_sequence(sentence))
             self.ends.push_back(self.ids.size())
             if self.ids.size() + self.ends.size() >= size:
                 break
         return self.take_batch()
 
     cdef int add(self, sentence) except -1:
-        cdef Query[QUERIES] queries
-        cdef Py_ssize_t start = 0, count, at
+        """Append the tokens of a list or tuple to the batch."""
+        cdef size_t start = self.ids.size(), size = PySequence_Fast_GET_SIZE(sentence)
+        self.expect(PYTHON)
+        self.ids.resize(start + size)
+        look_up(&self.table, PySequence_Fast_ITEMS(sentence), size, self.ids.data() + start)
+        return self.count(sentence, start, start + size)
+
+    cdef int count(self, sentence, size_t start, size_t stop) except -1:
+        """Count ids[start:stop], after numbering those that `look_up` left MISSING."""
+        cdef Spelling spelling
+        cdef Query query
+        cdef long long number
+        cdef size_t at
         cdef int32_t id
-        while start < PySequence_Fast_GET_SIZE(sentence):
-            count = min(<Py_ssize_t>QUERIES, PySequence_Fast_GET_SIZE(sentence) - start)
-            # Borrowed: counting references would write to every string in the corpus.
-            for at in range(count):
-                if not spell(self, PySequence_Fast_GET_ITEM(sentence, start + at), &queries[at]):
-                    count = at
-                    break
-            for at in range(count):
-                id = find(&self.table, &queries[at])
-                if id == MISSING:
-                    id = remember(self, queries[at].token, self.identify(copy(queries[at].token)))
-                emit(self, id)
-            if not count:
-                emit(self, self.identify(<object>PySequence_Fast_GET_ITEM(sentence, start)))
-            start += max(count, 1)
-            if self.ids.size() & 0xFFFF < QUERIES:
+        for at in range(start, stop):
+            id = self.ids[at]
+            if id == MISSING:
+                with cython.boundscheck(True):
+                    token = sentence[at - start]
+                spelling = spell(<PyObject*>token, &number)
+                if spelling.width:
+                    query = prepare(&self.table, spelling)
+                    id = find(&self.table, &query)
+                    if id == MISSING:
+                        token = token if spelling.width == NUMBER else copy(spelling)
+                        id = self.learn(spelling, token)
+                else:
+                    id = self.identify(token)
+                self.ids[at] = id
+            self.totals[id] += 1
+            if not at & 0xFFFF:
                 PyErr_CheckSignals()
         return 0
 
-    cdef int32_t identify(self, token) except -1:
-        id = self.index.get(token)
-        if id is None:
-            id = self.number(token)
-            if not is_placeholder(self, id):
-                self.index[token] = id
-        return id
+
+cdef inline bint is_placeholder(SentenceEncoder encoder, int32_t id) noexcept:
+    return id == 0 and encoder.vocabulary is not None
 
 
-cdef inline bint spell(Encoder encoder, PyObject* token, Query* query) noexcept:
-    """Whether the table can look this token up: only plain strings have a spelling."""
+cdef inline int build_index(SentenceEncoder encoder) except -1:
+    if encoder.index is None:
+        encoder.index = {token: id for id, token in enumerate(encoder.tokens)}
+    return 0
+
+
+cdef inline Spelling spell(PyObject* token, long long* number) noexcept nogil:
+    """Plain strings and ints have a spelling, an int's in `number`. Otherwise the width is 0."""
+    cdef int overflow = 0
+    if PyLong_CheckExact(token):
+        number[0] = PyLong_AsLongLongAndOverflow(token, &overflow)
+        return Spelling(<const char*>number, 8, NUMBER * (not overflow))
     if not (PyUnicode_CheckExact(token) and PyUnicode_IS_COMPACT(token)):
-        return False
+        return Spelling(NULL, 0, 0)
     cdef int width = PyUnicode_KIND(token)
     cdef Py_ssize_t size = PyUnicode_GET_LENGTH(token) * width
-    query[0] = prepare(&encoder.table, Spelling(<const char*>PyUnicode_DATA(token), size, width))
-    return size < LONGEST_TOKEN
+    return Spelling(<const char*>PyUnicode_DATA(token), size, width * (size < LONGEST_TOKEN))
+
+
+cdef void look_up(TokenTable* table, PyObject** tokens, Py_ssize_t count,
+                  int32_t* ids) noexcept nogil:
+    """Tokens are borrowed: counting references would write to every string in the corpus."""
+    cdef Query[QUERIES] queries
+    cdef long long[QUERIES] numbers
+    cdef Py_ssize_t at, size
+    while count:
+        size = min(<Py_ssize_t>QUERIES, count)
+        for at in range(size):
+            queries[at].token = spell(tokens[at], &numbers[at])
+        for at in range(size):
+            if queries[at].token.width:
+                queries[at] = prepare(table, queries[at].token)
+        for at in range(size):
+            ids[at] = find(table, &queries[at]) if queries[at].token.width else MISSING
+        tokens, ids, count = tokens + size, ids + size, count - size
 
 
 cdef str copy(Spelling token):
@@ -148,13 +209,106 @@ cdef str copy(Spelling token):
     return PyUnicode_FromKindAndData(token.width, token.data, token.size // token.width)
 
 
+cdef struct Held:
+    TokenTable* table
+    vector[PyObject**] items  # by sentence
+    vector[int64_t] starts    # by sentence, and one more
+    int32_t* ids
+
+
+cdef void look_up_piece(void* shared, int piece) noexcept nogil:
+    cdef Held* held = <Held*>shared
+    cdef int64_t at = <int64_t>piece * PIECE, stop = min(at + PIECE, held.starts.back()), end
+    cdef size_t sentence = upper_bound(held.starts.begin(), held.starts.end(), at) - (
+        held.starts.begin() + 1
+    )
+    while at < stop:
+        end = min(held.starts[sentence + 1], stop)
+        look_up(held.table, held.items[sentence] + at - held.starts[sentence], end - at,
+                held.ids + at)
+        at, sentence = end, sentence + 1
+
+
+@cython.final
+cdef class HeldSentences:
+    """Takes about `size` tokens' sentences from an iterator, to `look_up` in parallel and then
+    `collect`. That suits a list, but not a generator, which may refill the list that it yields."""
+
+    cdef SentenceEncoder encoder
+    cdef list sentences
+    cdef Held held
+    cdef readonly Py_ssize_t size  # of the tokens and sentences together
+
+    def __init__(self, SentenceEncoder encoder not None, sentences, Py_ssize_t size):
+        self.encoder, self.sentences = encoder, []
+        for sentence in sentences:
+            self.sentences.append(sentence := as_sequence(sentence))
+            self.size += PySequence_Fast_GET_SIZE(sentence) + 1
+            if self.size >= size:
+                break
+
+    def look_up(self, int threads):
+        cdef Held* held = &self.held
+        self.encoder.expect(PYTHON)
+        held.items.clear()
+        held.starts.assign(1, 0)
+        for sentence in self.sentences:
+            held.items.push_back(PySequence_Fast_ITEMS(sentence))
+            held.starts.push_back(held.starts.back() + PySequence_Fast_GET_SIZE(sentence))
+        self.encoder.ids.resize(held.starts.back())
+        held.table, held.ids = &self.encoder.table, self.encoder.ids.data()
+        for_each_piece(look_up_piece, held, (held.starts.back() + PIECE - 1) // PIECE, threads)
+
+    def collect(self):
+        cdef size_t at
+        for at in range(self.held.items.size()):
+            self.encoder.count(self.sentences[at], self.held.starts[at], self.held.starts[at + 1])
+            self.encoder.ends.push_back(self.held.starts[at + 1])
+        return self.encoder.take_batch()
+
+
+cpdef bint is_missing(value) except -1:
+    """Whether it is None, NaN, or what pandas puts in their place."""
+    if isinstance(value, (str, int)):
+        return False
+    if isinstance(value, (float, np.floating)):
+        return value != value
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def missing_token(token, place):
+    return ValueError(
+        f"{place} holds {token!r}, which is a missing value and not a token. "
+        "If it is padding, cut it off: sentences may have any length"
+    )
+
+
+cdef inline object as_sequence(sentence):
+    return sentence if type(sentence) is list or type(sentence) is tuple else as_list(sentence)
+
+
 cpdef list as_list(sentence):
+    """A sentence's tokens as plain Python values. A missing sentence has none."""
+    if type(sentence) is list or type(sentence) is tuple:
+        return list(sentence)
+    if hasattr(sentence, "as_py"):  # an Arrow scalar
+        return as_list(sentence.as_py())
     if isinstance(sentence, (str, bytes)):
         raise TypeError(
-            f"each sentence must be a list of tokens, not a string such as {sentence[:40]!r}; "
-            "split them first: [line.split() for line in lines]"
+            f"each sentence must be a list of tokens, not a string such as {sentence[:40]!r}. "
+            "Pass RawText(texts), from fastsem.corpora, or split them first: "
+            "[line.split() for line in lines]"
         )
-    return sentence.tolist() if isinstance(sentence, np.ndarray) else list(sentence)
+    if type(sentence) is dict and str in map(type, sentence.values()):
+        raise TypeError(
+            f"each sentence must be a list of tokens, not a record of {list(sentence)!r:.80}: "
+            "pass one of its fields"
+        )
+    if is_missing(sentence):
+        return []
+    # The items of a tensor or an Arrow array are objects of their own, which equal no int or str.
+    tokens = sentence.tolist() if hasattr(sentence, "tolist") else sentence
+    return tokens if tokens is not sentence and type(tokens) is list else list(tokens)
 
 
 def spell_out(const int32_t[::1] ids, Py_ssize_t start, Py_ssize_t end, list tokens not None):
@@ -162,120 +316,3 @@ def spell_out(const int32_t[::1] ids, Py_ssize_t start, Py_ssize_t end, list tok
         raise ValueError("a sentence ends outside the text")
     with cython.boundscheck(True):
         return untracked([tokens[ids[at]] for at in range(start, end)])
-
-
-# A scan writes one mark for each token or line break: an id, LINE_BREAK, or, for a token that is
-# not in the table yet, NEW_TOKEN minus its offset in the text.
-cdef enum:
-    LINE_BREAK = -1
-    NEW_TOKEN = -2
-
-
-@cython.final
-cdef class TextEncoder(Encoder):
-    """Encodes UTF-8 text, in blocks that end at white space: `scan` a block, then `collect` it.
-
-    Scanning only reads the table, so it runs in parallel. Collecting numbers the few new tokens
-    in the order of the text, so the ids do not depend on the number of threads.
-    """
-
-    cdef readonly int64_t line
-    cdef int64_t last_line, longest_sentence, sentence_length
-    cdef bint split_lines, keep_empty
-    cdef bytes text
-    cdef int32_t[::1] marks      # a piece's marks start at its own offset in the text
-    cdef vector[Py_ssize_t] starts, mark_counts
-
-    def start_file(self, bint split_lines, bint keep_empty, int64_t longest_sentence,
-                   int64_t last_line):
-        self.split_lines, self.keep_empty = split_lines, keep_empty
-        self.longest_sentence = longest_sentence
-        self.line, self.last_line, self.sentence_length = 1, last_line, 0
-
-    def scan(self, bytes text, int threads):
-        cdef const uint8_t* data = text
-        cdef Py_ssize_t size = len(text), piece, pieces = 4 * threads, cut = 0
-        if size >= LONGEST_TOKEN:
-            raise ValueError("the block is too long")
-        if self.text is None or self.marks.shape[0] <= size:
-            self.marks = np.empty(2 * size + 1, np.int32)
-        self.text = text
-        self.starts.assign(pieces + 1, size)
-        self.mark_counts.assign(pieces, 0)
-        for piece in range(pieces):
-            cut = max(cut, size * piece // pieces)
-            while 0 < cut < size and not is_ascii_space(data[cut]):
-                cut += 1
-            self.starts[piece] = cut
-        for piece in prange(pieces, nogil=True, num_threads=threads, schedule="dynamic"):
-            self.mark_counts[piece] = self.mark(data, self.starts[piece], self.starts[piece + 1])
-
-    cdef Py_ssize_t mark(self, const uint8_t* data, Py_ssize_t start,
-                         Py_ssize_t stop) noexcept nogil:
-        cdef const uint8_t* at = data + start
-        cdef const uint8_t* end = data + stop
-        cdef int32_t* marks = &self.marks[start]
-        cdef Query[QUERIES] queries
-        cdef Py_ssize_t[QUERIES] places
-        cdef Py_ssize_t count = 0, width, waiting, i
-        cdef int32_t id
-        while at < end:
-            waiting = 0
-            while at < end and waiting < QUERIES:
-                width = space_width(at)
-                if width:
-                    marks[count] = LINE_BREAK
-                    count += at[0] == b"\n" or (at[0] == b"\r" and at[1] != b"\n")
-                    at += width
-                else:
-                    queries[waiting], places[waiting] = self.query(at, end), count
-                    at += queries[waiting].token.size
-                    at += at[0] == b" "
-                    waiting, count = waiting + 1, count + 1
-            for i in range(waiting):
-                id = find(&self.table, &queries[i])
-                if id == MISSING:
-                    id = NEW_TOKEN - (queries[i].token.data - <const char*>data)
-                marks[places[i]] = id
-        return count
-
-    cdef inline Query query(self, const uint8_t* start, const uint8_t* end) noexcept nogil:
-        return prepare(&self.table, Spelling(<const char*>start, token_end(start, end) - start, 1))
-
-    def collect(self, bint end_of_file):
-        """Return (ids, ends). Tokens past the last end begin a sentence of the next batch."""
-        cdef size_t piece
-        cdef Py_ssize_t at
-        cdef int32_t mark
-        for piece in range(self.mark_counts.size()):
-            for at in range(self.starts[piece], self.starts[piece] + self.mark_counts[piece]):
-                mark = self.marks[at]
-                if self.line > self.last_line:
-                    break
-                if mark == LINE_BREAK:
-                    self.line += 1
-                    if self.split_lines:
-                        self.end_sentence(self.keep_empty)
-                    continue
-                emit(self, mark if mark >= 0 else self.resolve(NEW_TOKEN - mark))
-                self.sentence_length += 1
-                if self.sentence_length == self.longest_sentence:
-                    self.end_sentence(False)
-        if end_of_file:
-            self.end_sentence(False)
-        return self.take_batch()
-
-    cdef int32_t resolve(self, Py_ssize_t offset) except -1:
-        cdef const uint8_t* data = self.text
-        cdef Query query = self.query(data + offset, data + len(self.text))
-        cdef int32_t id = find(&self.table, &query)
-        if id != MISSING:
-            return id
-        token = query.token.data[:query.token.size].decode("utf-8")
-        return remember(self, query.token, self.number(token))
-
-    cdef int end_sentence(self, bint even_empty) except -1:
-        if self.sentence_length or even_empty:
-            self.ends.push_back(self.ids.size())
-        self.sentence_length = 0
-        return 0

@@ -7,6 +7,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 from libcpp.string cimport string
 
+from fastsem._native.encoder cimport is_missing
 from fastsem._native.untracked cimport untracked
 
 from unicodedata import category
@@ -28,10 +29,17 @@ cpdef enum Kind:
     UNDERSCORE = 4
     MARK = 8    # combining marks, and the invisible joiners that belong to some scripts' spelling
     OTHER = 16
+    UNSPACED = 32  # besides LETTER: of a script that is written without spaces
 
 cdef enum:
     RECENT = 1 << 16
     LONGEST_SHARED = 32
+
+# Thai, Lao, Myanmar, Khmer; Japanese kana, Bopomofo and the ideographs, with their iteration marks.
+UNSPACED_RANGES = (
+    (0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3005, 0x3007), (0x3040, 0x312F),
+    (0x31F0, 0x31FF), (0x3400, 0x9FFF), (0xF900, 0xFAFF), (0xFF66, 0xFF9F), (0x20000, 0x3FFFF),
+)
 
 cdef uint8_t[0x110000] kinds     # by code point; 0 until first met
 cdef PyObject* recent[RECENT]    # by hash
@@ -39,8 +47,13 @@ cdef PyObject* recent[RECENT]    # by hash
 
 cdef uint8_t classify(uint32_t point) except 0:
     character = chr(point)
-    if character.isalnum():
-        kinds[point] = DIGIT if character.isdecimal() else LETTER
+    if character.isdecimal():
+        kinds[point] = DIGIT
+    elif character.isalnum():
+        kinds[point] = LETTER
+        for first, last in UNSPACED_RANGES:
+            if first <= point <= last:
+                kinds[point] |= UNSPACED
     elif category(character)[0] == "M" or character in "\u200c\u200d":
         kinds[point] = MARK
     else:
@@ -109,8 +122,70 @@ def find_words(str text not None, int inside, Py_ssize_t shortest, Py_ssize_t lo
     return untracked(words)
 
 
-def join_lines(texts, size_t most, bytes table not None):
-    """About `most` bytes of UTF-8 from an iterator of strings: translated, and a line for each."""
+def is_unspaced(str word not None):
+    """Whether it starts in a script that is written without spaces."""
+    return len(word) > 0 and kind_of(word[0]) & UNSPACED != 0
+
+
+def character_pairs(str word not None, str joiners not None):
+    """Each run of an unspaced script as overlapping pairs, or alone if it is one character; and
+    the pieces between those runs. A character keeps its marks."""
+    cdef Py_ssize_t size = len(word), start = 0, second, end
+    cdef list pieces = []
+    while start < size:
+        if not is_unspaced_at(word, start):
+            end = start + 1
+            while end < size and not is_unspaced_at(word, end):
+                end += 1
+            if piece := word[start:end].strip(joiners):
+                pieces.append(piece)
+        else:
+            second = end = character_end(word, start)
+            if not is_unspaced_at(word, end):
+                pieces.append(word[start:end])
+            while is_unspaced_at(word, end):
+                second, end = end, character_end(word, end)
+                pieces.append(word[start:end])
+                start = second
+        start = end
+    return pieces
+
+
+cdef inline bint is_unspaced_at(str word, Py_ssize_t at) except -1:
+    return at < len(word) and kind_of(word[at]) & UNSPACED != 0
+
+
+cdef inline Py_ssize_t character_end(str word, Py_ssize_t at) except -1:
+    at += 1
+    while at < len(word) and kind_of(word[at]) & MARK:
+        at += 1
+    return at
+
+
+cpdef str as_text(text):
+    """A string as it is, and a missing value as an empty one."""
+    if type(text) is str:
+        return text
+    if isinstance(text, str):
+        return str.__str__(text)
+    if is_missing(text):
+        return ""
+    raise TypeError(f"each text must be a string, not {text!r:.80}")
+
+
+def take_texts(texts, Py_ssize_t size):
+    """Strings of about `size` characters in all, from an iterator."""
+    cdef list taken = []
+    for text in texts:
+        taken.append(text := as_text(text))
+        size -= len(text) + 1
+        if size <= 0:
+            break
+    return taken
+
+
+def join_lines(list texts not None, bytes table not None):
+    """Strings as UTF-8: translated, and a line for each."""
     cdef const uint8_t* change = table
     cdef const uint8_t* data
     cdef uint8_t* out
@@ -118,10 +193,8 @@ def join_lines(texts, size_t most, bytes table not None):
     cdef size_t at, size
     if len(table) != 256:
         raise ValueError("the table must have 256 bytes")
-    lines.reserve(most + most // 8)
     for text in texts:
-        if not isinstance(text, str):
-            raise TypeError(f"each text must be a string, not {text!r:.80}")
+        text = as_text(text)
         if PyUnicode_IS_ASCII(text):
             data, size = <const uint8_t*>PyUnicode_DATA(<str>text), len(text)
         else:
@@ -131,8 +204,6 @@ def join_lines(texts, size_t most, bytes table not None):
         out = <uint8_t*>&lines[lines.size() - size - 1]
         for at in range(size):
             out[at] = change[data[at]]
-        if lines.size() >= most:
-            break
     return lines
 
 

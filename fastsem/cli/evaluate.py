@@ -12,7 +12,7 @@ from fastsem import evaluation
 from fastsem.cli.output import json_option, note, show
 from fastsem.cli.paths import open_model, vectors_of
 from fastsem.cli.settings import MODELS, with_defaults
-from fastsem.cli.text import raw_option, read_corpus, sources_of, take_tokenizer, text_options
+from fastsem.cli.text import raw_option, read_corpus, take_files, take_tokenizer, text_options
 
 _CONTESTANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "ppmi-svd": ("ppmi-svd", {}),
@@ -94,7 +94,7 @@ def compare(
     They are PPMI-SVD, skip-gram, CBOW, FastText and GloVe, each as `fastsem train` would.
     """
     evaluation.TestSets.at(*tests).check()
-    text = read_corpus(sources_of(corpus), take_tokenizer(settings), False, settings)
+    text = read_corpus(take_files(corpus, settings), take_tokenizer(settings), False, settings)
     scores, seconds = [], {}
     for name, (kind, own) in _CONTESTANTS.items():
         note(f"Training and scoring {name}")

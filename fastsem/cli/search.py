@@ -1,6 +1,7 @@
 """`fastsem search`."""
 
-import io
+import itertools
+import operator
 from collections.abc import Iterator
 from typing import Any, get_args
 
@@ -8,9 +9,9 @@ import click
 
 from fastsem.cli.output import json_option, note, show
 from fastsem.cli.paths import kind_of_file, open_model
-from fastsem.cli.text import sources_of, take_tokenizer, text_options
-from fastsem.corpora import Tokenizer
-from fastsem.formats.files import located, name_of, reading
+from fastsem.cli.text import take_files, take_tokenizer, text_options
+from fastsem.corpora import TextFiles, Tokenizer
+from fastsem.formats.corpus import passages
 from fastsem.formats.kinds import Kind
 from fastsem.similarities.text_index import Ranking, TextIndex
 from fastsem.text.display import printable
@@ -19,36 +20,27 @@ _EXCERPT = 200  # characters of each document that an index keeps
 
 
 def index_files(
-    sources: list[Any], ranking: Any, tokenizer: Tokenizer | None, whole: bool = False, **lsa: Any
+    files: TextFiles, ranking: Any, tokenizer: Tokenizer | None, whole: bool = False, **lsa: Any
 ) -> TextIndex:
-    """An index of the lines that are not blank, or of `whole` files, which knows where each is."""
+    """An index of the lines or rows with text, or of `whole` files, which knows where each is."""
     places: dict[str, list[Any]] = {"file": [], "line": [], "text": []}
 
     def texts() -> Iterator[str]:
-        for source in sources:
-            lines = _lines(source)
-            for number, text in [(1, " ".join(text for _, text in lines))] if whole else lines:
-                for column, value in zip(
-                    places.values(), (name_of(source), number, text[:_EXCERPT]), strict=True
-                ):
-                    column.append(value)
-                yield text
+        found = (each for each in passages.documents(files.passages(1), False) if each[2].strip())
+        for name, number, text in _whole_files(found) if whole else found:
+            excerpt = text.strip()[:_EXCERPT]
+            for column, value in zip(places.values(), (name, number, excerpt), strict=True):
+                column.append(value)
+            yield text
 
     index = TextIndex(texts(), ranking, tokenizer, **lsa)
     index.places = places
     return index
 
 
-def _lines(source: Any) -> Iterator[tuple[int, str]]:
-    with reading(source) as file:
-        # Decoding comes a line at a time, so that an error can say which.
-        for number, line in enumerate(io.TextIOWrapper(file, "latin-1"), start=1):
-            try:
-                text = line.encode("latin-1").decode("utf-8-sig").strip()
-            except UnicodeDecodeError as error:
-                raise located(error, number, name_of(source)) from None
-            if text:
-                yield number, text
+def _whole_files(documents: Iterator[tuple[str, int, str]]) -> Iterator[tuple[str, int, str]]:
+    for name, own in itertools.groupby(documents, operator.itemgetter(0)):
+        yield name, 1, " ".join(text.strip() for _, _, text in own)
 
 
 @click.command()
@@ -65,8 +57,8 @@ def search(
 ) -> None:
     """Find the documents that best match a query.
 
-    DOCUMENTS is files or folders of ordinary text with a document on each line, or - for standard
-    input; or an index that `fastsem train` made with --model tfidf, bm25 or lsa.
+    DOCUMENTS is ordinary text with a document in each line or row, in any form that `fastsem
+    train` reads; or an index that `fastsem train` made with --model tfidf, bm25 or lsa.
     """
     if len(documents) == 1 and kind_of_file(documents[0]) is Kind.FASTSEM:
         if any(options.values()):
@@ -81,7 +73,7 @@ def search(
         lsa = {"num_topics": options["topics"]} if options["topics"] else {}
         tokenizer, ranking = take_tokenizer(options, always=True), options["by"] or "tfidf"
         index = index_files(
-            sources_of(documents), ranking, tokenizer, options["whole_files"], **lsa
+            take_files(documents, options), ranking, tokenizer, options["whole_files"], **lsa
         )
     found = {query: [_hit(index, *pair) for pair in index.search(query, topn)] for query in queries}
     rows = []

@@ -1,6 +1,6 @@
 """`fastsem train`."""
 
-import os
+import contextlib
 import time
 from typing import Any, get_args
 
@@ -11,10 +11,10 @@ from fastsem.cli.output import json_option, note, show
 from fastsem.cli.paths import check_output, save_model
 from fastsem.cli.search import index_files
 from fastsem.cli.settings import MODELS, accepted_by, refuse_others, with_defaults
-from fastsem.cli.text import raw_option, read_corpus, sources_of, take_tokenizer, text_options
-from fastsem.corpora import EncodedCorpus, Tokenizer
+from fastsem.cli.text import raw_option, read_corpus, take_files, take_tokenizer, text_options
+from fastsem.corpora import EncodedCorpus, TextFiles, Tokenizer
 from fastsem.corpora.documents import EncodedDocuments
-from fastsem.formats.files import local_path
+from fastsem.formats.corpus.listing import list_files
 from fastsem.similarities.text_index import Ranking
 
 _AT_LEAST_1 = click.IntRange(min=1)
@@ -61,10 +61,11 @@ _OF_LSA = {
 @click.option("--resume", is_flag=True, default=None, help="Go on from the checkpoint, if any.")
 @json_option
 def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **options: Any) -> None:
-    """Train a model on text with a sentence or document on each line.
+    """Train a model on text with a sentence or document in each line or row.
 
-    CORPUS is files or folders, compressed or not, or - for standard input. Tokens are what stands
-    between spaces, unless you pass --raw.
+    CORPUS is files, folders or patterns, or - for standard input: plain text, JSON Lines, CSV, TSV,
+    Parquet, Arrow or a Wikipedia dump, compressed or not. Tokens are what stands between spaces,
+    unless you pass --raw.
 
     The output is word2vec's text format, or its binary format if the name ends in .bin, or the
     whole model if it ends in .model. Add .gz, .bz2 or .xz to compress it. FastText's .bin is
@@ -72,24 +73,25 @@ def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **opti
     make an index of raw text for `fastsem search`.
     """
     tokenizer = take_tokenizer(options, always=name not in MODELS)
+    files = take_files(corpus, options)
     given = {key: value for key, value in options.items() if value is not None}
     refuse_others(given, _accepted(name), name)
     if "scheduler" in given:
         _check_cluster(corpus, given)
-    sources = sources_of(filter(_is_here, corpus) if "scheduler" in given else corpus)
+    sources = _files_here(corpus) if "scheduler" in given else files.input_files
     check_output(output, sources)
     checkpoints.check(given, output, sources)
     started = time.perf_counter()
     if "scheduler" in given:
-        model = _on_cluster(given.pop("scheduler"), name, corpus, tokenizer, given)
+        model = _on_cluster(given.pop("scheduler"), name, files, tokenizer, given)
         counts = model.wv.expandos["count"] if hasattr(model, "wv") else model.word_counts
         words, tokens = len(counts), getattr(model, "corpus_total_words", int(counts.sum()))
     elif name in MODELS:
-        text = read_corpus(sources, tokenizer, name == "doc2vec", given)
+        text = read_corpus(files, tokenizer, name == "doc2vec", given)
         model = _here(name, text, given)
         words, tokens = len(getattr(model, "wv", model).index_to_key), len(text.ids)
     else:
-        model = index_files(sources, name, tokenizer, **{_OF_LSA[key]: given[key] for key in given})
+        model = index_files(files, name, tokenizer, **{_OF_LSA[key]: given[key] for key in given})
         words, tokens = len(model.dictionary), model.dictionary.num_pos
     save_model(model, output)
     seconds = time.perf_counter() - started
@@ -112,9 +114,13 @@ def _check_cluster(corpus: tuple[str, ...], given: dict[str, Any]) -> None:
         raise click.UsageError("--workers does not apply to a cluster: it uses all its threads")
 
 
-def _is_here(path: str) -> bool:
+def _files_here(corpus: tuple[str, ...]) -> list[str]:
     """A cluster may have files that this machine has not."""
-    return os.path.exists(local_path(path) or "")
+    files = []
+    for path in corpus:
+        with contextlib.suppress(FileNotFoundError):
+            files += list_files(path)
+    return files
 
 
 def _settings(name: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -137,7 +143,7 @@ def _here(name: str, text: EncodedCorpus, given: dict[str, Any]) -> Any:
 def _on_cluster(
     address: str,
     name: str,
-    files: tuple[str, ...],
+    files: TextFiles,
     tokenizer: Tokenizer | None,
     given: dict[str, Any],
 ) -> Any:

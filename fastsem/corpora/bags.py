@@ -2,16 +2,14 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, ClassVar, NamedTuple, cast
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from fastsem import _sparse as sparse
-from fastsem._arrays import cuts, offsets
+from fastsem._arrays import cuts, doubling, offsets
 from fastsem._native import bags as native
-from fastsem.corpora.batch import doubling
-from fastsem.corpora.sources import iterates_as
 from fastsem.storage.saveload import SaveLoad
 
 Bag = list[tuple[int, float]]
@@ -109,8 +107,8 @@ def bag_batches(corpus: Any) -> Iterator[Bags]:
     """One pass over any corpus. The documents of a SciPy matrix are its columns."""
     if sparse.is_sparse(corpus):
         return row_batches(corpus.T)
-    if iterates_as(corpus, BagCorpus):
-        return cast(BagCorpus, corpus).batches()
+    if isinstance(corpus, BagCorpus) and type(corpus).__iter__ is BagCorpus.__iter__:
+        return corpus.batches()  # but a subclass that yields its own documents is asked for them
     documents = iter(corpus)
     batches = (Bags(*native.pack(documents, most)) for most in doubling(1 << 10, _BATCH_ENTRIES))
     return itertools.takewhile(lambda bags: bags.documents > 0, batches)

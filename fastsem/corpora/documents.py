@@ -4,7 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from fastsem.corpora.encoded import EncodedCorpus
-from fastsem.corpora.readers import TextFiles
+from fastsem.corpora.in_memory import TokenIterable, as_column
+from fastsem.corpora.readers import LineReader
+from fastsem.corpora.sources import as_source, first_present, is_source
+from fastsem.corpora.text_source import TextSource
 from fastsem.formats.files import Source
 
 
@@ -18,10 +21,8 @@ class TaggedDocument(NamedTuple):
         return f"{type(self).__name__}<{self.words}, {self.tags}>"
 
 
-class DocumentLines(TextFiles):
-    """Every line counts, even an empty one, so that a document's number is its line's."""
-
-    keep_empty = True
+class DocumentLines(LineReader):
+    """Lines of any length. Files that version 0.3.0 saved hold this name."""
 
 
 class TaggedLineDocument:
@@ -31,8 +32,23 @@ class TaggedLineDocument:
         self.source = source
 
     def __iter__(self) -> Iterator[TaggedDocument]:
-        for number, words in enumerate(DocumentLines([self.source])):
+        for number, words in enumerate(self._lines()):
             yield TaggedDocument(words, [number])
+
+    def _lines(self) -> TextSource:
+        return DocumentLines([self.source]).with_empty_lines()
+
+
+def as_documents(corpus: Any) -> Any:
+    """A `TextSource` if the documents are to be tagged with their numbers, or else the corpus."""
+    if getattr(type(corpus), "__iter__", None) is TaggedLineDocument.__iter__:
+        return corpus._lines()
+    source = as_source(corpus)
+    if isinstance(source, TokenIterable) and source is not corpus:
+        is_column = as_column(corpus) is not corpus
+        if not is_column or hasattr(first_present(corpus)[0], "words"):
+            return corpus
+    return source.with_empty_lines()
 
 
 class Words:
@@ -60,7 +76,7 @@ class EncodedDocuments:
         self.tags: EncodedCorpus | None = None
         if isinstance(documents, EncodedCorpus):
             self.words: EncodedCorpus = documents
-        elif isinstance(documents, DocumentLines):
+        elif is_source(documents):
             self.words = EncodedCorpus(documents, **options)
         else:
             words = Words(documents)

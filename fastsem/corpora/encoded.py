@@ -1,34 +1,27 @@
 """A corpus as token ids, read once and replayed at memory speed."""
 
-from collections.abc import Container, Iterator
-from typing import Any, cast
+from collections.abc import Container, Hashable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fastsem._checks import whole_number
-from fastsem._native.encoder import Encoder, SentenceEncoder, TextEncoder
-from fastsem._progress import progress_bar
-from fastsem._spool import Spool, release_pages
+from fastsem._native.encoder import SentenceEncoder, as_list, is_missing
+from fastsem._native.rewriter import Rewriter
+from fastsem._spool import release_pages
 from fastsem.config import DEFAULT_MEMORY_LIMIT, thread_count
-from fastsem.corpora.batch import Batch, Sentences, decode, whole_sentences
-from fastsem.corpora.readers import TextFiles
-from fastsem.corpora.sources import (
-    CorpusFile,
-    choose_corpus,
-    iterates_as,
-    sentence_batches,
-    with_tokens,
-)
-
-_BATCH_TOKENS = 1 << 18
+from fastsem.corpora.batch import BATCH_TOKENS, Batch, Sentences, whole_sentences
+from fastsem.corpora.in_memory import IntegerSentences
+from fastsem.corpora.sources import CorpusFile, as_source, choose_corpus
+from fastsem.corpora.text_source import Encoding, TextSource
 
 
-class EncodedCorpus:
+class EncodedCorpus(TextSource):
     """A corpus that has been tokenised and counted, to pass to any number of models.
 
-    Give `sentences`, an iterable of token lists, or `corpus_file`: a path, a folder or a list of
-    paths, compressed or not, with a sentence on each line. `workers` threads tokenise files.
+    Give `sentences`, any corpus of token lists, or `corpus_file`, whatever `TextFiles` takes.
+    `workers` threads read them.
     A token takes 4 bytes and a sentence 8; past `memory_limit` they move to a temporary file.
 
     Attributes:
@@ -48,12 +41,36 @@ class EncodedCorpus:
         workers: int | None = None,
         memory_limit: int = DEFAULT_MEMORY_LIMIT,
     ) -> None:
-        corpus = choose_corpus(sentences, corpus_file)
-        text, self.tokens, self.counts = encode(corpus, None, workers, memory_limit)
+        source = as_source(choose_corpus(sentences, corpus_file))
+        memory_limit = whole_number("memory_limit", memory_limit, least=0)
+        text, self.tokens, self.counts = source.encode(None, thread_count(workers), memory_limit)
         self.ids, self.ends = text
         for array in text:
             array.setflags(write=False)  # the kernels rely on them
         self._sound = self.ids, self.ends, len(self.tokens)
+
+    @classmethod
+    def from_arrays(
+        cls, ids: ArrayLike, ends: ArrayLike, tokens: Sequence[Hashable] | None = None
+    ) -> "EncodedCorpus":
+        """A corpus from a copy of ids that you already have.
+
+        Args:
+            ids: The whole text, as whole numbers.
+            ends: Where in `ids` each sentence ends.
+            tokens: What each id stands for. By default the ids are the tokens.
+
+        Raises:
+            ValueError: An id has no token, or `ends` do not rise to `len(ids)`.
+        """
+        ids, ends = _checked(ids, ends, None if tokens is None else len(tokens))
+        self = cls(IntegerSentences(ids, np.append(np.int64(0), ends)))
+        if tokens is not None:
+            spellings = as_list(tokens)
+            self.tokens = [spellings[number] for number in self.tokens]
+            if len(set(self.tokens)) < len(self.tokens) or any(map(is_missing, self.tokens)):
+                raise ValueError("tokens must all differ, and none may be None or NaN")
+        return self
 
     def checked(self) -> Batch:
         """The text. The kernels trust it, so any part that has been replaced is checked first."""
@@ -61,16 +78,8 @@ class EncodedCorpus:
         same = ids is self.ids and ends is self.ends and count <= len(self.tokens)
         if same and not (ids.flags.writeable or ends.flags.writeable):
             return Batch(ids, ends)
-        ids, ends = np.asarray(self.ids), np.asarray(self.ends)
-        if not (
-            ids.ndim == ends.ndim == 1
-            and {ids.dtype.kind, ends.dtype.kind} <= set("iu")
-            and 0 <= ids.min(initial=0) <= ids.max(initial=0) < max(len(self.tokens), not len(ids))
-            and (np.diff(np.append(0, ends.astype(np.int64))) >= 0).all()
-            and ends.max(initial=0) == len(ids)
-        ):
-            raise ValueError("ids must be positions in tokens, and ends must rise to len(ids)")
-        return Batch(np.array(ids, np.int32), np.array(ends, np.int64))
+        ids, ends = _checked(self.ids, self.ends, len(self.tokens))
+        return Batch(np.array(ids, np.int32), ends)
 
     def token_counts(self) -> dict[Any, int]:
         """Each token's count, in order of first sight."""
@@ -79,8 +88,17 @@ class EncodedCorpus:
     def __len__(self) -> int:
         return len(self.ends)
 
-    def __iter__(self) -> Iterator[list[Any]]:
-        return decode((batch, self.tokens) for batch in self._batches())
+    def batches(self, encoder: SentenceEncoder, threads: int) -> Iterator[Batch]:
+        renumber = Rewriter(lambda token: [token], encoder, True).rewrite
+        return (Batch(*renumber(*batch, self.tokens)) for batch in self._batches())
+
+    def stream(self, threads: int) -> Iterator[tuple[Batch, list[Any]]]:
+        return ((batch, self.tokens) for batch in whole_sentences(self._batches()))
+
+    def encode(
+        self, vocabulary: Container[Any] | None, threads: int, memory_limit: int
+    ) -> Encoding:
+        return self.checked(), self.tokens, self.counts
 
     def __repr__(self) -> str:
         return (
@@ -90,48 +108,27 @@ class EncodedCorpus:
 
     def _batches(self) -> Iterator[Batch]:
         (ids, ends), first = self.checked(), 0
-        for start in range(0, len(ids) + 1, _BATCH_TOKENS):
-            last = int(np.searchsorted(ends, start + _BATCH_TOKENS, side="right"))
-            yield Batch(ids[start : start + _BATCH_TOKENS], ends[first:last] - start)
+        for start in range(0, len(ids) + 1, BATCH_TOKENS):
+            last = int(np.searchsorted(ends, start + BATCH_TOKENS, side="right"))
+            yield Batch(ids[start : start + BATCH_TOKENS], ends[first:last] - start)
             first = last
             release_pages(ids)
 
 
-def _read(
-    corpus: Sentences, vocabulary: Container[Any] | None, threads: int
-) -> tuple[Encoder, Iterator[Batch]]:
-    if iterates_as(corpus, TextFiles):
-        text_encoder = TextEncoder(vocabulary)
-        return text_encoder, cast(TextFiles, corpus).batches(text_encoder, threads)
-    encoder = SentenceEncoder(vocabulary)
-    return encoder, sentence_batches(corpus, encoder, _BATCH_TOKENS, threads)
+def _checked(
+    ids: ArrayLike, ends: ArrayLike, tokens: int | None
+) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    ids, ends = np.asarray(ids), np.asarray(ends)
+    if any(a.ndim != 1 or (len(a) and a.dtype.kind not in "iu") for a in (ids, ends)):
+        raise ValueError("ids and ends must be flat arrays of whole numbers")
+    if tokens is not None and len(ids) and not 0 <= ids.min() <= ids.max() < tokens:
+        raise ValueError("ids must be positions in tokens")
+    starts = np.append(np.int64(0), ends.astype(np.int64))
+    if (np.diff(starts) < 0).any() or starts[-1] != len(ids):
+        raise ValueError("ends must rise to len(ids)")
+    return ids, starts[1:]
 
 
 def stream(corpus: Sentences, threads: int) -> Iterator[tuple[Batch, list[Any]]]:
-    """One pass in bounded memory: batches of whole sentences, as `with_tokens` gives them."""
-    if isinstance(corpus, EncodedCorpus) and iterates_as(corpus, EncodedCorpus):
-        return ((batch, corpus.tokens) for batch in whole_sentences(corpus._batches()))
-    encoder, batches = _read(choose_corpus(corpus, None), None, threads)
-    wholes = whole_sentences(batch for batch, _ in with_tokens(batches, encoder))
-    return ((batch, encoder.tokens) for batch in wholes)
-
-
-def encode(
-    corpus: Sentences, vocabulary: Container[Any] | None, workers: int | None, memory_limit: int
-) -> tuple[Batch, list[Any], NDArray[np.int64]]:
-    """A whole corpus as one batch, with its tokens and their counts.
-
-    Given a `vocabulary`, all tokens outside it become one placeholder.
-    """
-    memory_limit = whole_number("memory_limit", memory_limit, least=0)
-    encoder, batches = _read(corpus, vocabulary, thread_count(workers))
-    ids, ends = Spool(np.int32), Spool(np.int64)
-    with progress_bar("Reading", "tokens") as show:
-        for batch in batches:
-            ends.append(batch.ends + ids.size)
-            ids.append(batch.ids)
-            if ids.bytes_in_memory + ends.bytes_in_memory > memory_limit:
-                ids.spill()
-                ends.spill()
-            show(ids.size)
-    return Batch(ids.finish(), ends.finish()), encoder.tokens, encoder.counts
+    """`TextSource.stream`, of any corpus."""
+    return as_source(corpus).stream(threads)

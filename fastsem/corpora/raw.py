@@ -1,80 +1,73 @@
-"""Untokenised text as a corpus.
+"""Untokenised text as a corpus."""
 
-Translating its bytes turns ASCII punctuation into spaces, so the parallel tokeniser for files can
-cut it into chunks. The real tokeniser then sees each distinct chunk once.
-"""
+import copy
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-import itertools
-import os
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
-
-from fastsem._native.encoder import SentenceEncoder, TextEncoder
-from fastsem._native.rewriter import Rewriter
-from fastsem._native.words import join_lines
-from fastsem.corpora.batch import Batch, doubling
-from fastsem.corpora.documents import DocumentLines
-from fastsem.corpora.readers import TextFiles, encode_blocks, list_files
-from fastsem.corpora.sources import CorpusFile, DerivedCorpus
-from fastsem.text.tokenizer import Tokenizer
-
-_MOST_CHUNK_BYTES = 1 << 26  # remembered at once; text without spaces never repeats a chunk
+from fastsem._native.encoder import SentenceEncoder
+from fastsem.corpora.batch import Batch
+from fastsem.corpora.files import TextFiles
+from fastsem.corpora.in_memory import TextIterable, TokenIterable
+from fastsem.corpora.sources import CorpusFile, as_text_source
+from fastsem.corpora.splitting import StoredText
+from fastsem.corpora.text_source import TextSource
+from fastsem.text.tokenizer import AnyTokenizer, Tokenizer, is_chunk_tokenizer, tokens_of
 
 
-class ChunkTokenizer(Protocol):
-    @property
-    def table(self) -> bytes: ...
-    def analyse(self, chunk: str) -> Sequence[str]: ...
-
-
-class RawText(DerivedCorpus):
-    """Strings, or the lines of files, as lists of words. Pass it to any model or `EncodedCorpus`.
+class RawText(TextSource):
+    """Ordinary text as lists of words. Pass it wherever a corpus of token lists goes.
 
     Args:
-        texts: Strings, each a sentence or document. One without words is an empty list.
-        corpus_file: Instead, a file, folder or list of files, or a `LineSentence`.
-        tokenizer: By default `Tokenizer()`.
-        keep_empty: Whether lines without words count, so that documents keep their lines' numbers.
+        texts: Strings, each a sentence or document: any iterable, or a column of Arrow, pandas,
+            polars or `datasets`. One that is missing or has no words is an empty list.
+        corpus_file: Instead, whatever `TextFiles` takes; or a `TextFiles` or a `LineSentence`.
+        tokenizer: A `Tokenizer`, or any function from a string to its tokens. By default
+            `Tokenizer()`. That class and `str.split` run natively, on all threads.
+        keep_empty: Whether a file's lines without words count, so that documents keep their lines'
+            numbers. A table's rows always do.
+        options: `format`, `field` and `encoding`, as for `TextFiles`.
     """
 
     def __init__(
         self,
-        texts: Iterable[str] | None = None,
-        corpus_file: CorpusFile | TextFiles | None = None,
-        tokenizer: ChunkTokenizer | None = None,
+        texts: Iterable[str | None] | TextSource | None = None,
+        corpus_file: CorpusFile | None = None,
+        tokenizer: AnyTokenizer | None = None,
         keep_empty: bool = False,
+        **options: Any,
     ) -> None:
         if (texts is None) == (corpus_file is None):
             raise TypeError("pass either texts or corpus_file")
-        if isinstance(texts, (str, bytes, os.PathLike, TextFiles)):
-            raise TypeError("texts must be strings, such as [text]; for a file, pass corpus_file=")
-        if tokenizer is not None and not hasattr(tokenizer, "analyse"):
-            raise TypeError(
-                "tokenizer must be a Tokenizer; for your own, pass map(function, texts)"
-            )
-        if corpus_file is not None and not isinstance(corpus_file, TextFiles):
-            corpus_file = DocumentLines(list_files(corpus_file))
-        self.corpus = corpus_file if texts is None else texts
-        self.tokenizer = tokenizer or Tokenizer()
-        self.keep_empty = keep_empty or texts is not None
+        if not (tokenizer is None or callable(tokenizer)):
+            raise TypeError(f"tokenizer must be a Tokenizer or a function, not {tokenizer!r:.80}")
+        given: Any = corpus_file if texts is None else texts
+        if texts is None and not isinstance(corpus_file, TextSource):
+            given = TextFiles(given, **options)
+        elif options:
+            raise TypeError(f"{', '.join(options)} would apply only to paths")
+        as_text_source(given)  # which refuses a wrong kind
+        self.corpus, self.keep_empty = given, keep_empty
+        self.tokenizer = Tokenizer() if tokenizer is None else tokenizer
+
+    @property
+    def is_stream(self) -> bool:
+        return as_text_source(self.corpus).is_stream
+
+    @property
+    def is_fixed(self) -> bool:
+        return as_text_source(self.corpus).is_fixed
+
+    def with_empty_lines(self) -> "RawText":
+        other = copy.copy(self)
+        other.keep_empty = True
+        return other
 
     def batches(self, encoder: SentenceEncoder, threads: int) -> Iterator[Batch]:
-        chunks, table = TextEncoder(), self.tokenizer.table
-        if isinstance(self.corpus, TextFiles):
-            batches = self.corpus.batches(chunks, threads, table=table)
-        else:
-            chunks.start_file(True, True, sys.maxsize, sys.maxsize)
-            batches = encode_blocks(chunks, _blocks(self.corpus, table), "the texts", threads)
-        rewriter = Rewriter(self.tokenizer.analyse, encoder, self.keep_empty)
-        for ids, ends in batches:
-            yield Batch(*rewriter.rewrite(ids, ends, chunks.tokens))
-            if chunks.remembered_bytes > _MOST_CHUNK_BYTES:
-                chunks.forget()
-
-
-def _blocks(texts: Iterable[str], table: bytes) -> Iterator[bytes]:
-    """A line for each text."""
-    table, remaining = table.replace(b"\r", b" ").replace(b"\n", b" "), iter(texts)
-    blocks = (join_lines(remaining, most, table) for most in doubling(1 << 16, 1 << 21))
-    return itertools.takewhile(bool, blocks)
+        tokenizer, corpus = self.tokenizer, as_text_source(self.corpus)
+        corpus = corpus.with_empty_lines() if self.keep_empty else corpus
+        if tokenizer is not str.split and not is_chunk_tokenizer(tokenizer):
+            sentences = (tokens_of(tokenizer, text) for text in corpus.texts())
+            return TokenIterable(sentences).batches(encoder, threads)
+        stored = corpus if isinstance(corpus, StoredText) else TextIterable(corpus.texts())
+        chunks = tokenizer if is_chunk_tokenizer(tokenizer) else None
+        return stored.split(encoder, threads, chunks)

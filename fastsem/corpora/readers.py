@@ -1,35 +1,32 @@
-"""Corpora in text files. Tokens are what `str.split()` gives, found by one native tokeniser."""
+"""gensim's readers of plain text. Whatever a file holds, they take it as lines of tokens."""
 
-import codecs
-import errno
-import itertools
+import logging
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any
+from collections.abc import Iterator, Sequence
 
 from fastsem._checks import whole_number
-from fastsem._jobs import Job
-from fastsem._native.encoder import TextEncoder
-from fastsem.corpora.batch import Batch, decode, doubling
-from fastsem.formats.files import FilePath, Source, located, name_of, read_bytes, reading
+from fastsem._native.encoder import SentenceEncoder
+from fastsem.corpora.batch import Batch
+from fastsem.corpora.files import any_is_stream
+from fastsem.corpora.splitting import Cutting, StoredText, split
+from fastsem.corpora.text_source import TextSource
+from fastsem.formats.corpus.listing import visible_entries
+from fastsem.formats.corpus.passages import Passage
+from fastsem.formats.corpus.reader import Reader
+from fastsem.formats.files import FilePath, Source
+from fastsem.text.tokenizer import ChunkTokenizer
+
+logger = logging.getLogger(__name__)
 
 MAX_WORDS_IN_BATCH = 10_000
-_SMALL_BLOCK = 1 << 16  # bytes that are not worth starting threads for
-_LARGE_BLOCK = 1 << 22
-_LONGEST_RUN = 1 << 26  # bytes without a space, tab or line break
-_MOST_REMEMBERED = 1 << 20  # distinct tokens, while iterating
+_AS_LINES = Reader("lines")
 
 
-class MissingCorpusError(FileNotFoundError, TypeError):
-    """Also a TypeError, which is what programs written for gensim catch."""
+class LineReader(StoredText):
+    """Files as lines, with no look at their format."""
 
-
-class TextFiles:
-    """Sentences from files, a line each. Lines with no tokens are left out."""
-
-    split_lines = True
-    keep_empty = False
+    _split_lines = True
 
     def __init__(
         self,
@@ -41,53 +38,33 @@ class TextFiles:
         self.max_sentence_length = max_sentence_length
         self.limit = limit
 
-    def __iter__(self) -> Iterator[list[str]]:
-        return decode(self._batches_with_tokens())
-
-    def _batches_with_tokens(self) -> Iterator[tuple[Batch, list[str]]]:
-        encoder = TextEncoder()
-        for batch in self.batches(encoder, threads=1, block_size=_SMALL_BLOCK):
-            yield batch, encoder.tokens
-            if len(encoder.tokens) > _MOST_REMEMBERED:
-                encoder.forget()
-
     @property
     def is_stream(self) -> bool:
-        """Whether some of the text, such as a pipe's, can be read only once."""
-        return any(
-            os.path.exists(source) and not os.path.isfile(source)
-            if isinstance(source, (str, os.PathLike))
-            else not source.seekable()
-            for source in self.input_files
-        )
+        return any_is_stream(self.input_files)
 
-    def batches(
+    def passages(self, threads: int) -> Iterator[Passage]:
+        return (part for file in self.input_files for part in _AS_LINES.passages(file, threads))
+
+    def texts(self) -> Iterator[str]:
+        return TextSource.texts(self)  # as they are cut and limited
+
+    def split(
         self,
-        encoder: TextEncoder,
+        encoder: SentenceEncoder,
         threads: int,
-        block_size: int = _LARGE_BLOCK,
-        table: bytes | None = None,
+        tokenizer: ChunkTokenizer | None,
     ) -> Iterator[Batch]:
-        """`table` translates the bytes first."""
         longest = _or_unlimited("max_sentence_length", self.max_sentence_length, least=1)
         last_line = _or_unlimited("limit", self.limit, least=0)
-        for source in self.input_files:
-            encoder.start_file(self.split_lines, self.keep_empty, longest, last_line)
-            name = name_of(source)
-            with reading(source) as file:
-                if file is source and file.seekable():
-                    file.seek(0)
-                blocks = _blocks(file, name, block_size)
-                if table:
-                    blocks = (block.translate(table) for block in blocks)
-                for batch in encode_blocks(encoder, blocks, name, threads):
-                    yield batch
-                    if encoder.line > last_line:
-                        break
+        cutting = Cutting(self._keeps_empty, self._split_lines, longest, last_line)
+        # A limit ends a run of passages, and applies to each file.
+        each = (_AS_LINES.passages(file, threads) for file in self.input_files)
+        for run in [self.passages(threads)] if self.limit is None else each:
+            yield from split(run, encoder, threads, tokenizer, cutting)
 
 
-class LineSentence(TextFiles):
-    """The lines of a file, as lists of tokens.
+class LineSentence(LineReader):
+    """The lines of a file, as lists of tokens. Lines with no tokens are left out.
 
     `source` is a path, compressed or not, or an open file. Long lines are cut into sentences of
     `max_sentence_length` tokens, and only the first `limit` lines are read.
@@ -103,8 +80,11 @@ class LineSentence(TextFiles):
         self.source = source
 
 
-class PathLineSentences(TextFiles):
-    """Like `LineSentence`, for the files of a folder in order of name. `limit` applies to each."""
+class PathLineSentences(LineReader):
+    """Like `LineSentence`, for the files directly in a folder, in order of name.
+
+    `limit` applies to each. `TextFiles` reads subfolders too.
+    """
 
     def __init__(
         self,
@@ -112,85 +92,25 @@ class PathLineSentences(TextFiles):
         max_sentence_length: int | None = MAX_WORDS_IN_BATCH,
         limit: int | None = None,
     ) -> None:
-        if not os.path.exists(source):
-            raise ValueError(f"{os.fspath(source)!r} is neither a file nor a folder")
-        super().__init__(list_files(source), max_sentence_length, limit)
+        if not os.path.exists(path := os.fspath(source)):
+            raise ValueError(f"{path!r} is neither a file nor a folder")
+        files = [entry.path for entry in visible_entries(path)] if os.path.isdir(path) else [path]
+        if folder := next(filter(os.path.isdir, files), None):
+            logger.warning("leaving out subfolders such as %s; TextFiles reads them", folder)
+            files = [file for file in files if not os.path.isdir(file)]
+        super().__init__(files, max_sentence_length, limit)
         self.source = source
 
 
-class Text8Corpus(TextFiles):
+class Text8Corpus(LineReader):
     """A file as one run of tokens, cut into sentences of `max_sentence_length`."""
 
-    split_lines = False
+    _split_lines = False
 
     def __init__(self, fname: Source, max_sentence_length: int = MAX_WORDS_IN_BATCH) -> None:
         super().__init__([fname], max_sentence_length)
         self.fname = fname
 
 
-def list_files(paths: FilePath | Iterable[FilePath]) -> list[Any]:
-    """The files named, with each folder replaced by the visible files directly inside it."""
-    if hasattr(paths, "read"):
-        return [paths]
-    files = []
-    for path in map(os.fsdecode, [paths] if isinstance(paths, (str, os.PathLike)) else paths):
-        if os.path.isdir(path):
-            inside = (entry for entry in os.scandir(path) if not entry.name.startswith("."))
-            files += sorted(entry.path for entry in inside if not entry.is_dir())
-        elif "://" in path or os.path.exists(os.path.expanduser(path)):
-            files.append(path)
-        else:
-            raise MissingCorpusError(errno.ENOENT, "No such corpus file", path)
-    return files
-
-
 def _or_unlimited(name: str, value: int | None, least: int) -> int:
     return sys.maxsize if value is None else min(whole_number(name, value, least), sys.maxsize)
-
-
-def _blocks(file: IO[Any], name: str, block_size: int) -> Iterator[bytes]:
-    """A file's UTF-8, in blocks that never part a token or a CRLF."""
-    rest = b""
-    for number, size in zip(itertools.count(), doubling(_SMALL_BLOCK, block_size)):
-        data = read_bytes(file, max(size, len(rest)))
-        if not data:
-            break
-        data = data if number else data.removeprefix(codecs.BOM_UTF8)
-        cut = 1 + data.rfind(b"\n")
-        cut = cut or 1 + max(data.rfind(b"\r", 0, -1), *map(data.rfind, b" \t"))
-        if cut:
-            yield rest + memoryview(data)[:cut]
-            rest = b""
-        rest += data[cut:]
-        if len(rest) >= _LONGEST_RUN:
-            raise ValueError(f"{name} has {_LONGEST_RUN >> 20} MiB without a space or line break")
-    yield rest
-
-
-def encode_blocks(
-    encoder: TextEncoder, blocks: Iterator[bytes], name: str, threads: int
-) -> Iterator[Batch]:
-    block = next(blocks, None)
-    while block is not None:
-        block = _scan_and_read(encoder, block, blocks, threads)
-        yield _collect(encoder, name, end_of_file=block is None)
-
-
-def _scan_and_read(
-    encoder: TextEncoder, block: bytes, blocks: Iterator[bytes], threads: int
-) -> bytes | None:
-    """Scan one block while reading, and perhaps decompressing, the next."""
-    if len(block) < 2 * _SMALL_BLOCK:
-        encoder.scan(block, 1)
-        return next(blocks, None)
-    with Job(lambda _: encoder.scan(block, threads)) as job:
-        following = next(blocks, None)
-        job.result()
-    return following
-
-
-def _collect(encoder: TextEncoder, name: str, end_of_file: bool) -> Batch:
-    try:
-        return Batch(*encoder.collect(end_of_file))
-    except UnicodeDecodeError as error:
-        raise located(error, encoder.line, name) from None

@@ -1,45 +1,47 @@
-"""The kinds of corpus that users pass, and how often each may and must be read."""
+"""From whatever users pass as a corpus to a `TextSource`."""
 
+import copy
+import itertools
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from typing import Any, cast
+from collections.abc import Iterable
+from typing import Any, TypeGuard
 
 import numpy as np
 
-from fastsem._native.encoder import Encoder, SentenceEncoder
-from fastsem.corpora.batch import Batch, Sentences, decode, doubling, whole_sentences
-from fastsem.corpora.readers import TextFiles, list_files
-from fastsem.formats.files import FilePath
+from fastsem._native.encoder import is_missing
+from fastsem._sparse import is_sparse
+from fastsem.corpora.batch import Sentences
+from fastsem.corpora.files import TextFiles
+from fastsem.corpora.in_memory import (
+    Column,
+    IntegerSentences,
+    TextIterable,
+    TokenIterable,
+    as_column,
+)
+from fastsem.corpora.text_source import TextSource
+from fastsem.formats.corpus.listing import Paths
 
-CorpusFile = FilePath | Iterable[FilePath]
-
-_MOST_REMEMBERED = 1 << 21  # distinct tokens, by a stage that only passes them on
+CorpusFile = Paths | TextSource
 
 
-class DerivedCorpus(ABC):
-    """Sentences that are made from another `corpus`, and reach a model as ids, not strings."""
+class DerivedCorpus(TextSource):
+    """Sentences that are made from another `corpus`."""
 
     corpus: Any
 
-    @abstractmethod
-    def batches(self, encoder: SentenceEncoder, threads: int) -> Iterator[Batch]:
-        """One pass, numbered by `encoder`."""
+    @property
+    def is_stream(self) -> bool:
+        return as_source(self.corpus).is_stream
 
-    def __iter__(self) -> Iterator[list[str]]:
-        return self._sentences()
+    @property
+    def is_fixed(self) -> bool:
+        return as_source(self.corpus).is_fixed
 
-    def _sentences(self) -> Iterator[list[str]]:
-        encoder = SentenceEncoder()
-        return decode(with_tokens(self.batches(encoder, 1), encoder))
-
-
-def with_tokens(batches: Iterable[Batch], encoder: Encoder) -> Iterator[tuple[Batch, list[Any]]]:
-    """Each batch with the tokens that it numbers. The list only grows, until it is replaced."""
-    for batch in batches:
-        yield batch, encoder.tokens
-        if len(encoder.tokens) > _MOST_REMEMBERED and len(batch.ids) in batch.ends[-1:]:
-            encoder.forget()
+    def with_empty_lines(self) -> "DerivedCorpus":
+        other = copy.copy(self)
+        other.corpus = as_source(self.corpus).with_empty_lines()
+        return other
 
 
 def choose_corpus(sentences: Sentences | None, corpus_file: CorpusFile | None) -> Sentences:
@@ -47,47 +49,68 @@ def choose_corpus(sentences: Sentences | None, corpus_file: CorpusFile | None) -
     if corpus_file is not None:
         if sentences is not None:
             raise TypeError("pass either sentences or corpus_file, not both")
-        return TextFiles(list_files(corpus_file))
+        return corpus_file if isinstance(corpus_file, TextSource) else TextFiles(corpus_file)
     if sentences is None:
         raise TypeError("pass either sentences or corpus_file")
-    if isinstance(sentences, (str, bytes, os.PathLike)):
+    as_source(sentences)  # which refuses a wrong kind before anything changes
+    return sentences
+
+
+def as_source(corpus: Any) -> TextSource:
+    """A corpus of token lists. Nothing is read yet."""
+    if is_source(corpus):
+        return corpus
+    if isinstance(corpus, (str, bytes, os.PathLike)):
         raise TypeError(
             "a corpus must be an iterable of token lists, such as [text.split()]; "
             "to read a file, pass corpus_file=path"
         )
-    if not (isinstance(sentences, Iterable) or hasattr(sentences, "__getitem__")):
-        raise TypeError(f"a corpus must be an iterable of token lists, not {sentences!r}")
-    return sentences
+    if isinstance(corpus := as_column(corpus), Column):
+        if corpus.holds_text:
+            raise TypeError(
+                "the column holds strings, not lists of tokens: pass RawText(column), from "
+                "fastsem.corpora, to find their words"
+            )
+        return corpus
+    if type(corpus) in (np.ndarray, np.memmap, np.matrix):
+        corpus = np.asarray(corpus)
+        if corpus.ndim == 2 and corpus.dtype.kind in "iu":
+            return IntegerSentences(corpus)
+    if is_sparse(corpus) or not (isinstance(corpus, Iterable) or hasattr(corpus, "__getitem__")):
+        raise TypeError(f"a corpus must be an iterable of token lists, not {corpus!r:.200}")
+    return TokenIterable(corpus)
 
 
-def iterates_as(corpus: object, *kinds: Any) -> bool:
-    """Like isinstance, but false for a subclass that yields something of its own."""
-    return any(getattr(type(corpus), "__iter__", None) is kind.__iter__ for kind in kinds)
+def as_text_source(texts: Any) -> TextSource:
+    """Documents that are to be tokenised: strings, or any source. Nothing is read yet."""
+    if isinstance(texts, (str, bytes, os.PathLike)):
+        raise TypeError(
+            "texts must be strings, such as [text]; for a file, pass corpus_file= or a TextFiles"
+        )
+    if is_source(texts := as_column(texts)):
+        return texts
+    return TokenIterable(texts) if isinstance(texts, TextSource) else TextIterable(texts)
 
 
-def is_one_shot(corpus: Sentences) -> bool:
-    if isinstance(corpus, DerivedCorpus):
-        return is_one_shot(corpus.corpus)
-    return corpus.is_stream if isinstance(corpus, TextFiles) else isinstance(corpus, Iterator)
+def holds_strings(documents: Any) -> tuple[bool, Any]:
+    """Whether they are strings and not lists of tokens; and the documents, none of them spent."""
+    if isinstance(documents := as_column(documents), TextSource):
+        return isinstance(documents, Column) and documents.holds_text, documents
+    first, documents = first_present(documents)
+    return isinstance(first, str) or first is None, documents
 
 
-def is_fixed(corpus: Sentences) -> bool:
-    """Whether one reading tells all. A user's own class may yield new data on every pass."""
-    if iterates_as(corpus, DerivedCorpus):
-        return is_fixed(cast(DerivedCorpus, corpus).corpus)
-    return is_one_shot(corpus) or iterates_as(corpus, list, tuple, np.ndarray, TextFiles)
+def first_present(items: Iterable[Any]) -> tuple[Any, Iterable[Any]]:
+    """The first item that is not missing, or None; and the items, none of them spent."""
+    remaining, seen = iter(items), []
+    for item in remaining:
+        seen.append(item)
+        if not is_missing(item):
+            break
+    first = seen[-1] if seen and not is_missing(seen[-1]) else None
+    return first, itertools.chain(seen, remaining) if remaining is items else items
 
 
-def sentence_batches(
-    corpus: Sentences, encoder: SentenceEncoder, most: int, threads: int = 1
-) -> Iterator[Batch]:
-    """One pass over a corpus, in batches of whole sentences and about `most` tokens."""
-    if iterates_as(corpus, DerivedCorpus):
-        yield from whole_sentences(cast(DerivedCorpus, corpus).batches(encoder, threads))
-        return
-    sentences = iter(corpus)
-    for size in doubling(1 << 16, most):
-        batch = Batch(*encoder.encode(sentences, size))
-        if not len(batch.ends):
-            return
-        yield batch
+def is_source(corpus: object) -> TypeGuard[TextSource]:
+    """A subclass that yields sentences of its own is not: it must be asked for them."""
+    return isinstance(corpus, TextSource) and type(corpus).__iter__ is TextSource.__iter__

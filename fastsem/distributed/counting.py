@@ -13,12 +13,11 @@ import numpy as np
 from fastsem._sparse import Csr
 from fastsem.corpora.dictionary import Dictionary
 from fastsem.corpora.encoded import EncodedCorpus
-from fastsem.corpora.sources import CorpusFile
 from fastsem.counting.windows import Window
 from fastsem.distributed.shards import shards_for
 from fastsem.distributed.team import Team
 from fastsem.models.cooccurrence import Cooccurrence
-from fastsem.text.tokenizer import Tokenizer
+from fastsem.text.tokenizer import AnyTokenizer
 from fastsem.training.vocabulary import new_words
 
 _BRANCHES = 4
@@ -26,15 +25,16 @@ _BRANCHES = 4
 
 def vocabulary(
     client: Any,
-    files: CorpusFile,
-    tokenizer: Tokenizer | None = None,
+    files: Any,
+    tokenizer: AnyTokenizer | None = None,
     shard_bytes: int | None = None,
 ) -> collections.Counter[str]:
     """Each token's count, in order of first sight, as `build_vocab_from_freq` takes it.
 
     Args:
         client: A `distributed.Client`.
-        files: A path, folder or URL, or a list of them, that every worker can open.
+        files: Paths, patterns or URLs that every worker can open, or a `TextFiles` or `RawText` of
+            them. Any other corpus is encoded on the client, and sent.
         tokenizer: For raw text. By default tokens are what stands between spaces.
         shard_bytes: The size of the text that one task reads. By default every thread of the
             cluster gets an equal share, in shards of 1 to 128 MiB.
@@ -46,8 +46,8 @@ def vocabulary(
 
 def dictionary(
     client: Any,
-    files: CorpusFile,
-    tokenizer: Tokenizer | None = None,
+    files: Any,
+    tokenizer: AnyTokenizer | None = None,
     shard_bytes: int | None = None,
 ) -> Dictionary:
     """The unpruned `Dictionary` of the lines, with all that TF-IDF and BM25 need to know."""
@@ -59,8 +59,8 @@ def dictionary(
 
 def cooccurrence(
     client: Any,
-    files: CorpusFile,
-    tokenizer: Tokenizer | None = None,
+    files: Any,
+    tokenizer: AnyTokenizer | None = None,
     shard_bytes: int | None = None,
     **options: Any,
 ) -> Cooccurrence:
@@ -94,10 +94,10 @@ def counted(client: Any, texts: list[Any]) -> Any:
 
 
 def _texts(
-    client: Any, files: CorpusFile, tokenizer: Tokenizer | None, shard_bytes: int | None
+    client: Any, files: Any, tokenizer: AnyTokenizer | None, shard_bytes: int | None
 ) -> list[Any]:
-    shards, _ = shards_for(Team(client), files, shard_bytes)
-    return [client.submit(partial(shard.encode, tokenizer), pure=False) for shard in shards]
+    shards, _ = shards_for(Team(client), files, tokenizer, shard_bytes)
+    return [client.submit(partial(shard.encoded), pure=False) for shard in shards]
 
 
 def _merged(client: Any, parts: list[Any], add: Callable[[list[Any]], Any]) -> Any:

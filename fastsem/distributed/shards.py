@@ -1,101 +1,187 @@
-"""Files as pieces that workers read for themselves."""
+"""A corpus as pieces that workers encode for themselves."""
 
-import contextlib
+import dataclasses
 import io
+import itertools
 import os
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import IO, Any, NamedTuple
 
+import numpy as np
+
+from fastsem._arrays import cuts
 from fastsem._checks import whole_number
 from fastsem.config import DEFAULT_MEMORY_LIMIT
-from fastsem.corpora.encoded import EncodedCorpus
-from fastsem.corpora.raw import RawText
-from fastsem.corpora.readers import TextFiles, list_files
-from fastsem.corpora.sources import CorpusFile
+from fastsem.corpora import EncodedCorpus, RawText, TextFiles
+from fastsem.corpora.in_memory import as_column
+from fastsem.corpora.sources import as_source, first_present, is_source
+from fastsem.corpora.splitting import StoredText
 from fastsem.distributed.team import Team
-from fastsem.formats.files import local_path, plain_path
-from fastsem.text.tokenizer import Tokenizer
+from fastsem.formats.corpus import columnar, json_records
+from fastsem.formats.corpus.listing import list_files
+from fastsem.formats.corpus.passages import Passage
+from fastsem.formats.corpus.reader import Reader
+from fastsem.formats.files import is_tar, local_path, plain_path, split_member
+from fastsem.formats.kinds import read_head
+from fastsem.text.tokenizer import AnyTokenizer
 
 _SMALLEST_SHARD, _LARGEST_SHARD = 1 << 20, 1 << 27
 _COMPRESSION = 3  # of text, roughly
+_BYTES_A_TOKEN = 6  # likewise
 _LINE_BREAK = re.compile(rb"[\r\n]")
 
 
 class Piece(NamedTuple):
-    """A whole file, or the lines of it that start from one byte and before another."""
+    """A whole file; or its lines, or Parquet's row groups, that start within a range of bytes."""
 
     path: str
+    reader: Reader
     start: int = 0
     stop: int | None = None
 
-    def source(self, stack: contextlib.ExitStack) -> Any:
+    def passages(self) -> Iterator[Passage]:
         if self.stop is None:
-            return self.path
-        file = stack.enter_context(open(os.path.expanduser(self.path), "rb"))  # noqa: SIM115
-        return _Window(file, *(_line_start(file, at) for at in (self.start, self.stop)))
+            yield from self.reader.passages(self.path, 1)
+        elif self.reader.format == "parquet":
+            groups = columnar.row_groups_within(self.path, self.start, self.stop)
+            yield from columnar.read_parquet(None, self.path, self.reader.field, groups)
+        else:
+            with open(self.path, "rb") as file:
+                window: Any = _Window(
+                    file, *(_line_start(file, at) for at in (self.start, self.stop))
+                )
+                yield from self.reader.passages(window, 1)
 
 
 @dataclass
-class Shard:
+class FileShard(StoredText):
     """Consecutive text, from one file or many. `size` is its bytes, or a guess at them."""
 
+    tokenizer: AnyTokenizer | None
     pieces: list[Piece] = field(default_factory=list)
     size: int = 0
 
-    def encode(
-        self, tokenizer: Tokenizer | None, memory_limit: int = DEFAULT_MEMORY_LIMIT
-    ) -> EncodedCorpus:
+    def __str__(self) -> str:
+        return f"{self.pieces[0].path}, or a file after it,"
+
+    def passages(self, threads: int) -> Iterator[Passage]:
+        return itertools.chain.from_iterable(piece.passages() for piece in self.pieces)
+
+    def encoded(self, memory_limit: int = DEFAULT_MEMORY_LIMIT) -> EncodedCorpus:
         """On one thread: Dask runs a task on each."""
-        with contextlib.ExitStack() as stack:
-            lines = TextFiles([piece.source(stack) for piece in self.pieces])
-            text = RawText(None, lines, tokenizer) if tokenizer else lines
-            try:
-                return EncodedCorpus(text, workers=1, memory_limit=memory_limit)
-            except UnicodeDecodeError as error:  # which would reach the client without its message
-                raise ValueError(str(error)) from None
+        text = self if self.tokenizer is None else RawText(self, tokenizer=self.tokenizer)
+        try:
+            return EncodedCorpus(text, workers=1, memory_limit=memory_limit)
+        except UnicodeDecodeError as error:  # which would reach the client without its message
+            raise ValueError(str(error)) from None
 
 
-def shards_for(team: Team, files: CorpusFile, shard_bytes: int | None) -> tuple[list[Shard], int]:
-    """`split`, on a worker: the client need not see the files. Relative paths start from the
-    client's working directory all the same."""
-    paths = map(os.fsdecode, [files] if isinstance(files, (str, os.PathLike)) else files)
-    whole = [
-        os.path.abspath(path) if local_path(path) and path[:1] != "~" else path for path in paths
-    ]
-    cut = partial(split, whole, shard_bytes, sum(team.threads))
-    shards, size = team.client.submit(cut, pure=False).result()
-    return shards, size
+class SentShard(NamedTuple):
+    """Text that only the client could read."""
+
+    text: EncodedCorpus
+    size: int
+
+    def encoded(self, memory_limit: int = DEFAULT_MEMORY_LIMIT) -> EncodedCorpus:
+        return self.text
 
 
-def split(files: list[str], shard_bytes: int | None, threads: int) -> tuple[list[Shard], int]:
+Shards = tuple[Sequence[FileShard | SentShard], int]
+
+
+def shards_for(
+    team: Team, corpus: Any, tokenizer: AnyTokenizer | None, shard_bytes: int | None
+) -> Shards:
     """The shards and their size, by default one that gives each thread the same number of them.
 
-    Compressed and remote files can only be read from their start, so they stay whole.
+    Files are listed on a worker: the client need not see them. Relative paths start from the
+    client's working directory all the same.
     """
-    sizes = [(path, _size(path)) for path in list_files(files)]
+    corpus, threads = _as_corpus(corpus, tokenizer), sum(team.threads)
+    is_raw = type(corpus) is RawText and not corpus.keep_empty
+    files, tokenizer = (corpus.corpus, corpus.tokenizer) if is_raw else (corpus, None)
+    if type(files) is not TextFiles or not all(isinstance(path, str) for path in files.paths):
+        return _sent(EncodedCorpus(corpus), shard_bytes, threads)
+    paths = [os.path.abspath(p) if local_path(p) and p[:1] != "~" else p for p in files.paths]
+    cut = partial(split, paths, files.reader, tokenizer, shard_bytes, threads)
+    found: Shards = team.client.submit(cut, pure=False).result()
+    return found
+
+
+def _as_corpus(given: Any, tokenizer: AnyTokenizer | None) -> Any:
+    """Strings are paths here, unless they are in a column or a `RawText`."""
+    first = given
+    if not isinstance(given, (str, os.PathLike)) and not is_source(as_column(given)):
+        first, given = first_present(given)
+    if isinstance(first, (str, os.PathLike)):
+        given = TextFiles(given)
+    return as_source(given) if tokenizer is None else RawText(given, tokenizer=tokenizer)
+
+
+def _step(shard_bytes: int | None, total: int, threads: int) -> int:
+    if shard_bytes is not None:
+        return whole_number("shard_bytes", shard_bytes, least=1)
+    count = threads * (1 + total // (threads * _LARGEST_SHARD))
+    return max(1 + total // count, _SMALLEST_SHARD)
+
+
+def _sent(text: EncodedCorpus, shard_bytes: int | None, threads: int) -> Shards:
+    if not len(text):
+        raise ValueError("the corpus gave no sentences: it is empty, or a used-up iterator")
+    step = _step(shard_bytes, _BYTES_A_TOKEN * len(text.ids), threads)
+    starts, shards = np.append(0, text.ends), []
+    for rows in cuts(_BYTES_A_TOKEN * starts, step):
+        own = starts[rows.start : rows.stop + 1]
+        ids = text.ids[own[0] : own[-1]]
+        part = EncodedCorpus.from_arrays(ids, own[1:] - own[0], text.tokens)
+        shards.append(SentShard(part, _BYTES_A_TOKEN * len(ids)))
+    return shards, step
+
+
+def split(
+    paths: list[str],
+    reader: Reader,
+    tokenizer: AnyTokenizer | None,
+    shard_bytes: int | None,
+    threads: int,
+) -> Shards:
+    sizes = [(path, _size(path)) for path in list_files(paths)]
     if not sizes:
-        raise ValueError(f"there are no files in {', '.join(files)}")
-    if shard_bytes is None:
-        total = sum(size for _, size in sizes)
-        count = threads * (1 + total // (threads * _LARGEST_SHARD))
-        shard_bytes = max(1 + total // count, _SMALLEST_SHARD)
-    step, shards, at = whole_number("shard_bytes", shard_bytes, least=1), dict[int, Shard](), 0
+        raise ValueError(f"there are no files in {', '.join(paths)}")
+    step = _step(shard_bytes, sum(size for _, size in sizes), threads)
+    shards, at = dict[int, FileShard](), 0
     for path, size in sizes:
-        cuts = range(step - at % step, size, step) if plain_path(path) else []
-        for start, stop in zip([0, *cuts], [*cuts, size], strict=True):
-            shard = shards.setdefault((at + start) // step, Shard())
-            shard.pieces.append(Piece(path, start, stop) if cuts else Piece(path))
+        places = range(step - at % step, size, step)
+        if (own := _reader_of_parts(path, reader) if places else None) is None:
+            places = range(0)
+        for start, stop in zip([0, *places], [*places, size], strict=True):
+            shard = shards.setdefault((at + start) // step, FileShard(tokenizer))
+            shard.pieces.append(Piece(path, own, start, stop) if own else Piece(path, reader))
             shard.size += stop - start
         at += size
     return list(shards.values()), step
 
 
+def _reader_of_parts(path: str, reader: Reader) -> Reader | None:
+    """One that knows what the file's start would tell; None if it can only be read from there."""
+    if not plain_path(path) or is_tar(path) or reader.encoding:
+        return None
+    with open(path, "rb") as file:
+        format, text = reader.opened(path, file)
+        if format == "jsonl" and reader.field is None:
+            key = json_records.default_field(read_head(text), path)
+            return None if key is None else Reader(format, key)
+    can_cut = format in ("lines", "jsonl", "parquet")
+    return dataclasses.replace(reader, format=format) if can_cut else None
+
+
 def _size(path: str) -> int:
     if (local := local_path(path)) is None:
         return _LARGEST_SHARD
-    if not os.path.isfile(local):
+    if not os.path.isfile(local := split_member(local)[0]):
         raise ValueError(
             f"{path} is not a regular file, so a lost worker's share could not be read"
         )

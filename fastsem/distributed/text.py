@@ -8,11 +8,10 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from fastsem.corpora.encoded import EncodedCorpus
-from fastsem.corpora.sources import CorpusFile
 from fastsem.distributed.counting import counted
 from fastsem.distributed.shards import shards_for
 from fastsem.distributed.team import Forgotten, Team
-from fastsem.text.tokenizer import Tokenizer
+from fastsem.text.tokenizer import AnyTokenizer
 from fastsem.training.feed import Feed
 
 logger = logging.getLogger(__name__)
@@ -34,14 +33,14 @@ class DealtText:
     def __init__(
         self,
         client: Any,
-        files: CorpusFile,
-        tokenizer: Tokenizer | None,
+        corpus: Any,
+        tokenizer: AnyTokenizer | None,
         shard_bytes: int | None,
         memory_limit: int,
     ) -> None:
-        self._tokenizer, self._memory_limit = tokenizer, memory_limit
+        self._memory_limit = memory_limit
         self.team = Team(client)
-        self._shards, self.shard_bytes = shards_for(self.team, files, shard_bytes)
+        self._shards, self.shard_bytes = shards_for(self.team, corpus, tokenizer, shard_bytes)
         self._deal()
         self.sizes: list[Size] = []
         self.sizes = self.persevere(self._measure)
@@ -96,14 +95,14 @@ class DealtText:
         for rank, hand in enumerate(self.hands):
             for number in hand:
                 share = self._memory_limit // len(hand)
-                encode = partial(self._shards[number].encode, self._tokenizer, share)
+                encode = partial(self._shards[number].encoded, share)
                 self._texts[number] = self.team.submit(rank, encode)
 
     def _measure(self) -> list[Size]:
         sizes = self.team.gather(self.team.client.map(_size, self._texts, pure=False))
         for shard, size, earlier in zip(self._shards, sizes, self.sizes, strict=False):
             if size != earlier:
-                raise ValueError(f"{shard.pieces[0].path}, or a file after it, has changed")
+                raise ValueError(f"{shard} has changed")
         return sizes
 
 

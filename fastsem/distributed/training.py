@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from fastsem._checks import whole_number
-from fastsem.corpora.sources import CorpusFile
 from fastsem.distributed.blocks import Blocks
 from fastsem.distributed.rounds import Rounds
 from fastsem.distributed.text import DealtText
 from fastsem.models import Doc2Vec, GloVe, Word2Vec
 from fastsem.models.callbacks import CallbackAny2Vec, Checkpoint
-from fastsem.text.tokenizer import Tokenizer
+from fastsem.text.tokenizer import AnyTokenizer
 from fastsem.training.run import Run
 
 Model = TypeVar("Model", bound=Word2Vec | GloVe)
@@ -19,8 +18,8 @@ Model = TypeVar("Model", bound=Word2Vec | GloVe)
 def train(
     client: Any,
     model: Model,
-    files: CorpusFile,
-    tokenizer: Tokenizer | None = None,
+    files: Any,
+    tokenizer: AnyTokenizer | None = None,
     shard_bytes: int | None = None,
     *,
     merges: int | None = None,
@@ -53,8 +52,8 @@ def train(
 def resume(
     client: Any,
     model: Model,
-    files: CorpusFile,
-    tokenizer: Tokenizer | None = None,
+    files: Any,
+    tokenizer: AnyTokenizer | None = None,
     *,
     merges: int | None = None,
     callbacks: Iterable[CallbackAny2Vec] = (),

@@ -27,6 +27,7 @@ FilePath = str | os.PathLike[str]
 Source = FilePath | IO[Any]
 
 _ZIP_MEMBER = re.compile(r"(.*\.zip)[/\\](.+)", re.IGNORECASE)
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/(?:self|thread-self))/fd/(\d+)")
 _HIDDEN = re.compile(r"(?:^|/)(?:\.[^./]|__MACOSX/)")
 _DAMAGE = gzip.BadGzipFile, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile
 # Dumps that were packed with `zstd --long=31` need more than the default.
@@ -205,6 +206,18 @@ def read_lines(source: Source, encoding: str = "utf-8", errors: str = "strict") 
     return [line.rstrip("\n") for line in io.StringIO(text.removeprefix("\ufeff"), newline=None)]
 
 
+def descriptor_of(path: str) -> int | None:
+    """The open file that a name such as /dev/stdout stands for, perhaps through links."""
+    path = os.path.abspath(path)
+    for _ in range(8):
+        if found := _DESCRIPTOR.fullmatch(path):
+            return int(found[1])
+        if not os.path.islink(path):
+            break
+        path = os.path.abspath(os.path.join(os.path.dirname(path), os.readlink(path)))
+    return None
+
+
 @contextlib.contextmanager
 def writing(target: Source, append: bool = False) -> Iterator[IO[Any]]:
     """A file to write. A local file changes only once all is written, unless it is appended to."""
@@ -212,13 +225,19 @@ def writing(target: Source, append: bool = False) -> Iterator[IO[Any]]:
         yield target
         return
     path = local_path(target)
-    if append or not path or (os.path.exists(path) and not os.path.isfile(path)):
+    opened: contextlib.AbstractContextManager[IO[bytes]]
+    if path and (descriptor := descriptor_of(path)) is not None:
+        sys.stdout.flush()  # what was printed comes first
+        opened = open(descriptor, "wb", closefd=False)  # noqa: SIM115  (so the shell's >> appends)
+    elif append or not path or (os.path.exists(path) and not os.path.isfile(path)):
         with smart_open.open(os.fspath(target), "ab" if append else "wb") as file:
             yield file
         return
-    with replacing(path) as draft:
-        if not (compression := compression_of(path)):
-            yield draft
+    else:
+        opened = replacing(path)
+    with opened as plain:
+        if not (compression := compression_of(name_of(target))):
+            yield plain
             return
-        with compression_wrapper(draft, "wb", compression) as file:
+        with compression_wrapper(plain, "wb", compression) as file:
             yield file

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from fastsem.corpora.batch import Sentences
 from fastsem.corpora.encoded import EncodedCorpus
-from fastsem.corpora.sources import CorpusFile, choose_corpus, is_one_shot, iterates_as
+from fastsem.corpora.sources import CorpusFile, as_source, choose_corpus, is_source
 from fastsem.storage.saveload import SaveLoad
 
 
@@ -21,7 +21,7 @@ class CorpusModel(SaveLoad):
         return choose_corpus(sentences, corpus_file)
 
     def _encoded(self, corpus: Sentences, workers: int | None = None) -> EncodedCorpus:
-        if isinstance(corpus, EncodedCorpus) and iterates_as(corpus, EncodedCorpus):
+        if is_source(corpus) and isinstance(corpus, EncodedCorpus):
             return corpus
         workers = self.workers if workers is None else workers
         limit = int(self.memory_limit * self._corpus_share)
@@ -36,7 +36,7 @@ class CorpusModel(SaveLoad):
         """The corpus itself, or its encoding if reading uses it up."""
         corpus = self._corpus(sentences, corpus_file)
         given = corpus_file if sentences is None else sentences
-        if not is_one_shot(corpus):
+        if not as_source(corpus).is_stream:
             return corpus
         if self._spent is None or self._spent[0] is not given:
             self._spent = given, self._encoded(corpus, workers)

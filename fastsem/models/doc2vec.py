@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from fastsem._checks import real_number, whole_number
 from fastsem.corpora.documents import (
-    DocumentLines,
     EncodedDocuments,
     TaggedDocument,
     TaggedLineDocument,
+    as_documents,
 )
-from fastsem.corpora.sources import CorpusFile, choose_corpus, is_fixed, iterates_as
+from fastsem.corpora.sources import CorpusFile, as_source, choose_corpus, is_source
 from fastsem.formats.files import Source
 from fastsem.models.callbacks import CallbackAny2Vec
 from fastsem.models.keyedvectors import KeyedVectors
@@ -35,8 +35,9 @@ class Doc2Vec(Word2Vec):
     """Learns a vector for each tag; find them in `dv`, and infer others with `infer_vector`.
 
     Args:
-        documents: Objects with `words` and `tags`, such as `TaggedDocument`s.
-        corpus_file: Instead, files with a document on each line, tagged with its number from 0.
+        documents: Objects with `words` and `tags`, such as `TaggedDocument`s. Or `RawText`, a
+            reader of files, a column or an array, whose documents are tagged 0, 1, 2 and so on.
+        corpus_file: Instead, files with a document in each line or row, tagged likewise.
         dm: If true, tags predict each word together with its context (DM); else alone (DBOW).
         dm_mean: DM averages them if true, or else sums them. By default it follows `cbow_mean`.
         dm_concat: DM concatenates them instead, which makes a far larger model.
@@ -150,9 +151,8 @@ class Doc2Vec(Word2Vec):
             whole_number("epochs", self.epochs if epochs is None else epochs, least=1),
         )
         seed = whole_number("seed", (self.seed or 0) if seed is None else seed, least=0)
-        feed = Feed(
-            choose_corpus(documents, None), self.wv.key_to_index, self.workers, self.memory_limit
-        )
+        source = as_source(documents).with_empty_lines()
+        feed = Feed(source, self.wv.key_to_index, self.workers, self.memory_limit)
         tag_count = self.dm_tag_count if self._concatenates() else 1
         return self._frozen().infer(feed, tag_count, rates, seed, self.workers)
 
@@ -253,10 +253,7 @@ class Doc2Vec(Word2Vec):
         np.add.at(dv.expandos["word_count"], rows, lengths)
 
     def _corpus(self, documents: Any, corpus_file: CorpusFile | None) -> Any:
-        corpus: Any = choose_corpus(documents, corpus_file)
-        if corpus_file is not None:
-            return DocumentLines(corpus.input_files)
-        return DocumentLines([corpus.source]) if iterates_as(corpus, TaggedLineDocument) else corpus
+        return as_documents(choose_corpus(documents, corpus_file))
 
     def _encoded(self, corpus: Any, workers: int | None = None) -> Any:
         if isinstance(corpus, EncodedDocuments):
@@ -266,7 +263,7 @@ class Doc2Vec(Word2Vec):
 
     def _feed(self, corpus: Any) -> Feed:
         return TaggedFeed(
-            self._encoded(corpus) if is_fixed(corpus) else corpus,
+            self._encoded(corpus) if is_source(corpus) or as_source(corpus).is_fixed else corpus,
             self.dv,
             self.dm_tag_count if self._concatenates() else None,
             self.wv.key_to_index,

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from fastsem import _sparse as sparse
 from fastsem._checks import dimensions, positive_number, real_number, whole_number
 from fastsem._memory import require_memory
-from fastsem.config import resolve_workers, thread_count
-from fastsem.corpora.batch import Sentences
+from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
 from fastsem.corpora.sources import CorpusFile
+from fastsem.counting import association
 from fastsem.counting.svd import signs, truncated_svd
 from fastsem.models.cooccurrence import Cooccurrence
 from fastsem.models.keyedvectors import KeyedVectors
@@ -19,7 +20,8 @@ class PpmiSvd(SaveLoad):
     """Counts, weighs and factors in one call; find the vectors in `wv`.
 
     Args:
-        sentences: Lists of tokens, or a `Cooccurrence` that is counted already.
+        sentences: Lists of tokens; or counts, as a `Cooccurrence` or a SciPy matrix of words by
+            contexts, whose words are its row numbers.
         corpus_file: Instead, a file, folder or list of files with a sentence on each line.
         vector_size: The number of dimensions. Any beyond the matrix's rank are zeros.
         window: The greatest distance between a word and its context; 2 unless given.
@@ -39,7 +41,7 @@ class PpmiSvd(SaveLoad):
 
     def __init__(
         self,
-        sentences: Sentences | Cooccurrence | None = None,
+        sentences: Any = None,
         corpus_file: CorpusFile | None = None,
         vector_size: int = 100,
         window: int | None = None,
@@ -58,21 +60,30 @@ class PpmiSvd(SaveLoad):
         self.exponent = real_number("exponent", exponent)
         self.power_iters = whole_number("power_iters", power_iters, least=0)
         self.seed, self.workers = seed, resolve_workers(workers)
-        if not isinstance(sentences, Cooccurrence):
+        if isinstance(sentences, Cooccurrence) or sparse.is_sparse(sentences):
+            if counting or window is not None or corpus_file is not None:
+                raise TypeError(
+                    "the text is counted already: give Cooccurrence the settings for counting"
+                )
+            counts: Any = sentences
+        else:
             window = 2 if window is None else window
             counts = Cooccurrence(window=window, seed=seed, workers=self.workers, **counting)
             counts.add_corpus(sentences, corpus_file)
-        elif counting or window is not None or corpus_file is not None:
-            raise TypeError(
-                "the Cooccurrence is counted already: give it the settings for counting"
-            )
-        else:
-            counts = sentences
-        self.window = counts.window
 
-        size = 24 * len(counts.index_to_key) * self.vector_size  # both sides, and working copies
+        is_bare = sparse.is_sparse(counts)
+        rows, columns = (counts if is_bare else counts.matrix).shape
+        size = 12 * (rows + columns) * self.vector_size  # both sides, and working copies
         require_memory(size, "the factors", "lower vector_size or raise min_count")
-        matrix = counts.ppmi(shift, smoothing)
+        if is_bare:
+            counts = sparse.checked(counts, counts=True)
+            margins = association.margins_of(counts)
+            ppmi = association.ppmi(margins, shift, smoothing)
+            matrix, self.window = sparse.mapped(counts, ppmi, DEFAULT_MEMORY_LIMIT), None
+            keys, word_counts = list(range(rows)), np.zeros(rows, np.int64)
+        else:
+            matrix, self.window = counts.ppmi(shift, smoothing), counts.window
+            keys, word_counts = counts.index_to_key, counts.word_counts
         if not matrix.nnz:
             raise ValueError(f"the PPMI matrix is empty: no pair's PMI is over log2(shift={shift})")
         left, values, right = truncated_svd(
@@ -88,4 +99,4 @@ class PpmiSvd(SaveLoad):
         left = np.multiply(left, flips * scales**self.exponent, dtype=np.float32)
         right = np.multiply(right, flips * scales ** (1 - self.exponent), dtype=np.float32)
         self.singular_values, self.context_vectors = values, right
-        self.wv = KeyedVectors._of(counts.index_to_key, left, counts.word_counts)
+        self.wv = KeyedVectors._of(keys, left, word_counts)

@@ -19,7 +19,7 @@ from fastsem.corpora.readers import (
     PathLineSentences,
     Text8Corpus,
 )
-from fastsem.corpora.sources import CorpusFile, choose_corpus, is_fixed
+from fastsem.corpora.sources import CorpusFile, as_source
 from fastsem.models._trainable import Trainable
 from fastsem.models.callbacks import CallbackAny2Vec
 from fastsem.models.keyedvectors import KeyedVectors
@@ -133,7 +133,7 @@ class Word2Vec(Trainable):
 
         if sentences is not None or corpus_file is not None:
             corpus = self._corpus(sentences, corpus_file)
-            if is_fixed(corpus) and not max_vocab_size:
+            if as_source(corpus).is_fixed and not max_vocab_size:
                 corpus = self._encoded(corpus)
             self.build_vocab(corpus, trim_rule=trim_rule)
             self.train(
@@ -180,7 +180,7 @@ class Word2Vec(Trainable):
         """
         if not (self.hs or self.softmax):
             raise RuntimeError("score needs a model trained with hs=1 or softmax=True")
-        corpus = choose_corpus(sentences, None)
+        corpus: Sentences = as_source(sentences)
         if total_sentences is not None:
             corpus = itertools.islice(corpus, whole_number("total_sentences", total_sentences, 0))
         network = self._network(read_only=True)

@@ -6,9 +6,9 @@ import string
 from collections.abc import Callable, Container, Iterable
 
 from fastsem.formats.files import FilePath, reading
-from fastsem.parsing._stop_words import STOPWORDS as STOPWORDS
 from fastsem.parsing.porter import stem_word
 from fastsem.storage.names import storable
+from fastsem.text.english import STOPWORDS as STOPWORDS
 from fastsem.text.simple import to_unicode
 
 Text = str | bytes

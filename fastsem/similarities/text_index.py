@@ -1,17 +1,21 @@
 """TextIndex: from strings to ranked documents in one object."""
 
+import os
 from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
 
 from fastsem._checks import one_of
-from fastsem.corpora import Dictionary, EncodedCorpus, RawText, Tokenizer
+from fastsem._native.words import is_unspaced
+from fastsem.corpora import Dictionary, EncodedCorpus, RawText
+from fastsem.corpora.sources import as_source, holds_strings
 from fastsem.matutils import argsort
 from fastsem.models import LsiModel, LuceneBM25Model, TfidfModel
 from fastsem.similarities.dense import MatrixSimilarity
 from fastsem.similarities.sparse import SparseMatrixSimilarity
 from fastsem.storage.saveload import SaveLoad
+from fastsem.text.tokenizer import AnyTokenizer, tokens_of
 
 Ranking = Literal["tfidf", "bm25", "lsa"]
 
@@ -19,7 +23,9 @@ Ranking = Literal["tfidf", "bm25", "lsa"]
 class TextIndex(SaveLoad):
     """Searches `texts`, which it reads once, by the cosine of "tfidf" or "lsa", or by "bm25".
 
-    `num_topics` and other keywords are for `LsiModel`.
+    `texts` are strings, a column of them, `TextFiles`, `RawText` or any other corpus. `tokenizer`
+    is any function from a string to its tokens, and serves the queries too. `num_topics` and other
+    keywords are for `LsiModel`.
 
     Attributes:
         places: Any columns of facts about the documents, by name, which `fastsem search` prints.
@@ -27,17 +33,22 @@ class TextIndex(SaveLoad):
 
     def __init__(
         self,
-        texts: Iterable[str],
+        texts: Iterable[Any],
         ranking: Ranking = "tfidf",
-        tokenizer: Tokenizer | None = None,
+        tokenizer: AnyTokenizer | None = None,
         **lsa: Any,
     ) -> None:
         one_of("ranking", ranking, Ranking)
         if lsa and ranking != "lsa":
             raise ValueError(f"{', '.join(lsa)} would apply only to LSA")
-        self.ranking, self.tokenizer = ranking, tokenizer or Tokenizer()
+        if isinstance(texts, RawText) and tokenizer is None:
+            tokenizer, texts = texts.tokenizer, texts.corpus
+        if not isinstance(texts, (str, os.PathLike)):
+            are_strings, texts = holds_strings(texts)
+            texts = texts if are_strings else as_source(texts)
+        raw = RawText(texts, tokenizer=tokenizer, keep_empty=True)
+        self.ranking, self.tokenizer, words = ranking, raw.tokenizer, EncodedCorpus(raw)
         self.places: dict[str, list[Any]] = {}
-        words = EncodedCorpus(RawText(texts, tokenizer=self.tokenizer))
         self.dictionary = Dictionary(words, prune_at=None)
         if not self.dictionary:
             raise ValueError("the documents have no words")
@@ -63,8 +74,19 @@ class TextIndex(SaveLoad):
 
     def search(self, query: str, topn: int = 10) -> list[tuple[int, float]]:
         """The numbers and scores of the best documents, among those that score above 0."""
-        bag = self.dictionary.doc2bow(self.tokenizer(query))
+        bag = self.dictionary.doc2bow(self._terms(query))
         bag = bag if self.ranking == "bm25" else self.weighting[bag]
         scores = self.index[self.topics[bag] if self.ranking == "lsa" else bag]
         best = argsort(scores, topn, reverse=True).tolist()
         return [(number, float(scores[number])) for number in best if scores[number] > 1e-6]
+
+    def _terms(self, query: str) -> list[Any]:
+        """Documents hold most characters of an unspaced script only in pairs, so a character that
+        stands alone in a query stands for all pairs that it is in."""
+        terms = tokens_of(self.tokenizer, query)
+        if getattr(self.tokenizer, "character_pairs", False):
+            for lone in [term for term in terms if len(term) == 1 and is_unspaced(term)]:
+                terms += [
+                    pair for pair in self.dictionary.token2id if lone in pair and lone != pair
+                ]
+        return terms

@@ -11,8 +11,10 @@ from fastsem._native.phrase_table import PhraseTable, Words
 from fastsem._native.words import Kind, find_words
 from fastsem.config import DEFAULT_MEMORY_LIMIT
 from fastsem.corpora.batch import Batch, Sentences
-from fastsem.corpora.encoded import encode
+from fastsem.corpora.in_memory import as_column
 from fastsem.corpora.raw import RawText
+from fastsem.corpora.sources import as_source, holds_strings
+from fastsem.corpora.text_source import TextSource
 from fastsem.text.tokenizer import byte_table
 
 _DEFAULT_PATTERN = r"(?u)\b\w\w+\b"
@@ -47,16 +49,26 @@ class _DefaultWords:
 
 def features(vectorizer: Any, documents: Iterable[Any], threads: int) -> Features:
     shortest, longest = vectorizer.ngram_range
+    documents = _iterable(vectorizer, documents)
     if by_word := vectorizer.analyzer == "word" and not _overrides(vectorizer, "build_analyzer"):
         sentences = _words(vectorizer, documents)
     else:
         sentences = map(vectorizer.build_analyzer(), documents)
-    text, tokens, _ = encode(sentences, None, threads, DEFAULT_MEMORY_LIMIT)
+    text, tokens, _ = as_source(sentences).encode(None, threads, DEFAULT_MEMORY_LIMIT)
     if not by_word or longest == 1:
         return Features(text, len(tokens), lambda ids: list(map(tokens.__getitem__, ids.tolist())))
     table = PhraseTable(" ")
     runs = Batch(*Words(table, (), True).ngrams(*text, tokens, shortest, longest))
     return Features(runs, int(runs.ids.max(initial=-1)) + 1, table.keys)
+
+
+def _iterable(vectorizer: Any, documents: Any) -> Iterable[Any]:
+    """A source's documents are strings, or its tokens for code of the user's that expects them."""
+    if not isinstance(source := as_column(documents), TextSource):
+        return documents  # type: ignore[no-any-return]
+    source = source.with_empty_lines()
+    has_own_code = callable(vectorizer.analyzer) or vectorizer.preprocessor or vectorizer.tokenizer
+    return source if has_own_code and not holds_strings(source)[0] else source.texts()
 
 
 def _overrides(vectorizer: Any, *methods: str) -> bool:

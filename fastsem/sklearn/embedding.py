@@ -12,13 +12,14 @@ from fastsem import loading
 from fastsem._checks import one_of, positive_number
 from fastsem._jobs import run_sized
 from fastsem._native.products import project
-from fastsem.corpora import EncodedCorpus, RawText, Tokenizer
-from fastsem.corpora.bags import peek
+from fastsem.corpora import EncodedCorpus, RawText
 from fastsem.corpora.encoded import stream
+from fastsem.corpora.sources import as_source, holds_strings
 from fastsem.corpora.terms import TermStatistics, count_terms, look_up
 from fastsem.models import Word2Vec
 from fastsem.models.tfidfmodel import smooth_idf
 from fastsem.sklearn._base import Transformer
+from fastsem.text.tokenizer import AnyTokenizer, Tokenizer
 from fastsem.vectors.norms import unit
 
 Weighting = Literal["mean", "tfidf", "sif"]
@@ -35,9 +36,11 @@ class EmbeddingVectorizer(Transformer):
         unit_words: Scale each word's vector to length 1 first, as `get_mean_vector` does.
         normalize: Scale each document's vector to length 1 last.
         smoothing: For "sif".
-        tokenizer: For strings; by default `Tokenizer()`.
+        tokenizer: For strings: any function from one to its tokens. By default `Tokenizer()`.
         training: Arguments of Word2Vec, if there are no `vectors`.
     """
+
+    _character_pairs = False  # in one that was fitted before the default tokeniser made any
 
     def __init__(
         self,
@@ -46,7 +49,7 @@ class EmbeddingVectorizer(Transformer):
         unit_words: bool = True,
         normalize: bool = False,
         smoothing: float = 1e-3,
-        tokenizer: Tokenizer | None = None,
+        tokenizer: AnyTokenizer | None = None,
         training: dict[str, Any] | None = None,
     ) -> None:
         self.vectors, self.weighting, self.smoothing = vectors, weighting, smoothing
@@ -54,12 +57,11 @@ class EmbeddingVectorizer(Transformer):
         self.tokenizer, self.training = tokenizer, training
 
     def fit(self, X: Any, y: Any = None) -> "EmbeddingVectorizer":
-        self._fit(self._encoded(X))
+        self._fit(X)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float32]:
-        self._fit(text := self._encoded(X))
-        return self._rows(text)
+        return self._rows(self._fit(X))
 
     def transform(self, X: Any) -> NDArray[np.float32]:
         check_is_fitted(self)
@@ -68,10 +70,17 @@ class EmbeddingVectorizer(Transformer):
     def _encoded(self, documents: Any) -> EncodedCorpus:
         if isinstance(documents, (str, bytes)) or hasattr(documents, "columns"):
             raise ValueError("pass a list or column of documents: strings, or lists of tokens")
-        are_strings, documents = peek(documents, lambda first: isinstance(first, str))
-        return EncodedCorpus(RawText(documents, None, self.tokenizer) if are_strings else documents)
+        tokenizer = self.tokenizer or Tokenizer(character_pairs=self._character_pairs)
+        are_strings, documents = holds_strings(documents)
+        source = RawText(documents, None, tokenizer) if are_strings else as_source(documents)
+        return EncodedCorpus(source.with_empty_lines())
 
-    def _fit(self, text: EncodedCorpus) -> None:
+    def _fit(self, documents: Any) -> EncodedCorpus:
+        self._character_pairs = True
+        self._learn(text := self._encoded(documents))
+        return text
+
+    def _learn(self, text: EncodedCorpus) -> None:
         one_of("weighting", self.weighting, Weighting)
         smoothing, model = positive_number("smoothing", self.smoothing), self.vectors
         if model is None:

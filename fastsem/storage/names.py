@@ -42,11 +42,12 @@ _HARMLESS: dict[str, Any] = (
 _PARTS = {
     "fastsem.corpora.documents.DocumentLines",
     "fastsem.corpora.documents.TaggedLineDocument",
+    "fastsem.corpora.files.TextFiles",
     "fastsem.corpora.raw.RawText",
     "fastsem.corpora.readers.LineSentence",
     "fastsem.corpora.readers.PathLineSentences",
     "fastsem.corpora.readers.Text8Corpus",
-    "fastsem.corpora.readers.TextFiles",
+    "fastsem.formats.corpus.reader.Reader",
     "fastsem.models.callbacks.CallbackAny2Vec",
     "fastsem.models.callbacks.Checkpoint",
     "fastsem.parsing.porter.PorterStemmer",

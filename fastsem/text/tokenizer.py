@@ -1,15 +1,15 @@
-"""A tokeniser for any language that puts spaces between its words."""
+"""A tokeniser for any language, and what `RawText` needs of others."""
 
-import os
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Protocol, TypeGuard
 
 from fastsem._checks import whole_number
-from fastsem._native.words import Kind, find_words
-from fastsem.formats.files import read_lines
+from fastsem._native.words import Kind, character_pairs, find_words, is_unspaced
 from fastsem.storage.saveload import SaveLoad
+from fastsem.text.stop_words import StopWords, stop_words_of
 
 # Marks that writers may leave out. Those of other scripts, such as Hindi's vowels, are spelling.
 _ACCENTS = re.compile("(?<=[A-Za-z\u00c0-\u03ff])[\u0300-\u036f]+")  # Latin and Greek
@@ -25,6 +25,36 @@ _LETTERS = int(Kind.LETTER | Kind.MARK)
 _LETTERS_AND_DIGITS = _LETTERS | int(Kind.DIGIT)
 
 
+#: Any function from a string to its tokens.
+AnyTokenizer = Callable[[str], Iterable[Any]]
+
+
+class ChunkTokenizer(Protocol):
+    """One that works in two steps: `table` translates the bytes, and `analyse` then takes each of
+    the chunks that stand between spaces."""
+
+    @property
+    def table(self) -> bytes: ...
+    def analyse(self, chunk: str) -> Sequence[str]: ...
+
+
+def is_chunk_tokenizer(tokenizer: object) -> TypeGuard[ChunkTokenizer]:
+    """A subclass that is called in a way of its own is not."""
+    return hasattr(tokenizer, "analyse") and type(tokenizer).__call__.__module__.startswith(
+        "fastsem."
+    )
+
+
+def tokens_of(tokenizer: AnyTokenizer, text: str) -> list[Any]:
+    """What it gives, less the white space that some segmenters keep."""
+    found = tokenizer(text) if text else []
+    if not isinstance(found, (str, bytes, Mapping)):
+        found = found.tolist() if hasattr(found, "tolist") else list(found)
+        if all(issubclass(kind, (str, bytes, int, tuple)) for kind in set(map(type, found))):
+            return [token for token in found if not isinstance(token, str) or token.strip()]
+    raise TypeError(f"the tokenizer must give a list of strings, not {found!r:.80}")
+
+
 def byte_table(is_kept: Callable[[str], bool], lowercase: bool) -> bytes:
     """For `bytes.translate`: ASCII that cannot be in a word becomes a space; line breaks stay."""
     kept = "".join(c if is_kept(c) or c in "\r\n" else " " for c in map(chr, range(128)))
@@ -34,49 +64,55 @@ def byte_table(is_kept: Callable[[str], bool], lowercase: bool) -> bytes:
 class Tokenizer(SaveLoad):
     """Call it on a string to get its words, in composed form (NFC). `RawText` does so in bulk.
 
-    A word is a run of letters and digits with their combining marks.
+    A word is a run of letters and digits with their combining marks. Chinese, Japanese, Thai, Lao,
+    Khmer and Burmese have no spaces to go by, so they give overlapping pairs of characters.
 
     Args:
         lowercase: Whether to lower-case the words.
         strip_accents: Removes accents from Latin and Greek, stress marks from Cyrillic, and vowel
             points from Arabic and Hebrew. Other scripts keep their marks.
-        stop_words: Words to leave out, or the `Path` of a file of them. They are lower-cased and
-            stripped as the text is.
+        stop_words: Words to leave out: a list, a language's name such as "portuguese", or the
+            `Path` of a file. They are lower-cased and stripped as the text is.
         min_len: The fewest characters in a word.
         max_len: The most, if there is a limit.
         joiners: Characters that belong to a word when they stand inside it, as in "anak-anak".
         digits: If false, digits part words as punctuation does.
+        character_pairs: If false, text without spaces stays in whole runs. Lengths do not apply to
+            pairs.
     """
+
+    character_pairs = False  # in a tokeniser that was saved before there were any
 
     def __init__(
         self,
         lowercase: bool = True,
         strip_accents: bool = False,
-        stop_words: Iterable[str] | os.PathLike[str] = (),
+        stop_words: StopWords = (),
         min_len: int = 1,
         max_len: int | None = None,
         joiners: str = "-",
         digits: bool = True,
+        character_pairs: bool = True,
     ) -> None:
-        if isinstance(stop_words, str):
-            raise TypeError(f"stop_words must be a list of words or a Path, not {stop_words!r}")
         if any(map(str.isspace, joiners)):
             raise ValueError("joiners cannot hold white space")
-        if isinstance(stop_words, os.PathLike):
-            stop_words = re.findall(r"[^\s,;]+", " ".join(read_lines(stop_words)))
         self.lowercase, self.strip_accents, self.digits = lowercase, strip_accents, digits
         self.min_len = whole_number("min_len", min_len, least=0)
         self.max_len = sys.maxsize if max_len is None else whole_number("max_len", max_len, 1)
-        self.joiners = _plain(joiners)
-        self.stop_words = frozenset(self.fold(word.strip()) for word in stop_words)
+        self.joiners, self.character_pairs = _plain(joiners), character_pairs
+        self.stop_words = frozenset(self.fold(word.strip()) for word in stop_words_of(stop_words))
 
     def __call__(self, text: str) -> list[str]:
         inside = _LETTERS_AND_DIGITS if self.digits else _LETTERS
         found = find_words(_plain(text), inside, 1, sys.maxsize, True, self.joiners)
+        words: Iterable[str] = map(self._fold, found)
+        if pairs := self.character_pairs and not text.isascii():
+            words = [piece for word in words for piece in character_pairs(word, self.joiners)]
         return [
             word
-            for word in map(self._fold, found)
-            if self.min_len <= len(word) <= self.max_len and word not in self.stop_words
+            for word in words
+            if word not in self.stop_words
+            and (self.min_len <= len(word) <= self.max_len or (pairs and is_unspaced(word)))
         ]
 
     def analyse(self, chunk: str) -> list[str]:

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsem._native.encoder import SentenceEncoder
-from fastsem.corpora.batch import Batch, Sentences
-from fastsem.corpora.encoded import EncodedCorpus, encode
-from fastsem.corpora.sources import is_fixed, iterates_as, sentence_batches
+from fastsem.config import thread_count
+from fastsem.corpora.batch import Batch, Sentences, whole_sentences
+from fastsem.corpora.in_memory import TokenIterable
+from fastsem.corpora.sources import as_source
 
 #: Where each sentence's tags start, and their rows.
 TagRows = tuple[NDArray[np.int64], NDArray[np.int32]]
@@ -25,24 +26,24 @@ class Feed:
     def __init__(
         self, corpus: Sentences, key_to_index: Mapping[Any, int], workers: int, memory_limit: int
     ) -> None:
-        self._corpus = corpus
+        self._text_source = source = as_source(corpus)
         self._key_to_index = key_to_index
         self._words = np.empty(0, np.int64)
-        self._batch_tokens = max(min(_STREAMED_TOKENS, memory_limit // 32), 1 << 16)
         #: The whole text, unless it is streamed.
         self.text: Batch | None = None
-        if isinstance(corpus, EncodedCorpus) and iterates_as(corpus, EncodedCorpus):
-            self.text, self._tokens = corpus.checked(), corpus.tokens
-        elif is_fixed(corpus):
-            self.text, self._tokens, _ = encode(corpus, key_to_index, workers, memory_limit)
-        else:
-            self._encoder = SentenceEncoder(key_to_index)
-            self._tokens = self._encoder.tokens
+        if source.is_fixed:
+            threads = thread_count(workers)
+            self.text, self._tokens, _ = source.encode(key_to_index, threads, memory_limit)
+            return
+        if isinstance(source, TokenIterable):
+            source.batch_tokens = max(min(_STREAMED_TOKENS, memory_limit // 32), 1 << 16)
+        self._encoder = SentenceEncoder(key_to_index)
+        self._tokens = self._encoder.tokens
 
     def batches(self) -> Iterator[Batch]:
         if self.text is not None:
             return iter([self.text] if len(self.text.ends) else [])
-        return sentence_batches(self._corpus, self._encoder, self._batch_tokens)
+        return whole_sentences(self._text_source.batches(self._encoder, 1))
 
     def fingerprint(self) -> list[int]:
         """The same for the same fixed corpus, and seldom for another."""

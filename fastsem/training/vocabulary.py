@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsem._checks import whole_number
-from fastsem._native.encoder import as_list
 from fastsem.corpora.batch import Sentences
+from fastsem.corpora.sources import as_source
 
 #: What a `trim_rule` may answer for a word: follow `min_count`, drop it, or keep it.
 RULE_DEFAULT, RULE_DISCARD, RULE_KEEP = 0, 1, 2
@@ -36,7 +36,7 @@ def count_within(
     """Counts, tokens and sentences, pruning ever harder each time over `most` tokens are held."""
     counts: Counter[Any] = Counter()
     tokens = sentences = threshold = 0
-    for sentence in map(as_list, corpus):
+    for sentence in as_source(corpus):
         counts.update(sentence)
         tokens, sentences = tokens + len(sentence), sentences + 1
         if len(counts) > most:

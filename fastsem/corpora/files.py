@@ -1,0 +1,66 @@
+"""TextFiles: text as people store it."""
+
+import functools
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from fastsem.corpora.splitting import StoredText
+from fastsem.formats.corpus.detection import Format
+from fastsem.formats.corpus.fields import Field
+from fastsem.formats.corpus.listing import Paths, as_paths, list_files
+from fastsem.formats.corpus.passages import Passage
+from fastsem.formats.corpus.reader import Reader
+
+
+class TextFiles(StoredText):
+    """The lines of plain files, the rows of tables and the articles of dumps, as lists of tokens.
+
+    This is what `corpus_file=` stands for; make one yourself to give it options. Tokens are what
+    stands between spaces, so wrap ordinary text in `RawText`.
+
+    Args:
+        paths: A file, folder, pattern, URL or open file, or a list of them. They may be compressed,
+            or in .zip or .tar archives.
+        format: "lines", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "mediawiki" or
+            "wikiextractor". By default each file's name and first bytes tell.
+        field: The column of a table that holds strings or lists of tokens. By default it is "text",
+            or the only column of text. For a CSV or TSV file with no header, its number from 0.
+        encoding: Of files that are not UTF-8.
+    """
+
+    def __init__(
+        self,
+        paths: Paths,
+        *,
+        format: Format | None = None,
+        field: Field = None,
+        encoding: str | None = None,
+    ) -> None:
+        self.reader = Reader(format, field, encoding)
+        self.paths = as_paths(paths)
+
+    def __repr__(self) -> str:
+        return f"<TextFiles: {self.paths!r:.200}>"
+
+    @functools.cached_property
+    def input_files(self) -> list[Any]:
+        """The files, listed when they are first needed: a cluster's client need not see them."""
+        return list_files(self.paths)
+
+    @property
+    def is_stream(self) -> bool:
+        return any_is_stream(self.input_files)
+
+    def passages(self, threads: int) -> Iterator[Passage]:
+        return (part for file in self.input_files for part in self.reader.passages(file, threads))
+
+
+def any_is_stream(files: Sequence[Any]) -> bool:
+    """Whether some of them, such as a pipe, can be read only once."""
+    return any(
+        not os.path.isfile(file) and os.path.exists(file)
+        if isinstance(file, (str, os.PathLike))
+        else not file.seekable()
+        for file in files
+    )

@@ -1,0 +1,83 @@
+"""The one protocol by which text reaches a model: a source gives batches of token ids."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Container, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastsem._native.encoder import SentenceEncoder
+from fastsem._progress import progress_bar
+from fastsem._spool import Spool
+from fastsem.corpora.batch import Batch, decode, whole_sentences
+
+#: A whole text, the tokens that its ids stand for, and their counts.
+Encoding = tuple[Batch, list[Any], NDArray[np.int64]]
+
+_MOST_REMEMBERED = 1 << 21  # distinct tokens, by a stage that only passes them on
+
+
+class TextSource(ABC):
+    """Sentences that can be numbered with no Python object for each token.
+
+    A subclass provides `batches`. Iterating gives the same sentences, as lists.
+    """
+
+    @abstractmethod
+    def batches(self, encoder: SentenceEncoder, threads: int) -> Iterator[Batch]:
+        """One pass, numbered by `encoder`."""
+
+    @property
+    def is_stream(self) -> bool:
+        """Whether reading uses it up, as it does a pipe or a generator."""
+        return False
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether one reading tells all. A user's own class may yield new data on every pass."""
+        return True
+
+    def with_empty_lines(self) -> "TextSource":
+        """The same text with nothing left out, so that a document's number is its line's."""
+        return self
+
+    def texts(self) -> Iterator[str]:
+        """Each sentence as a string, for a tokeniser."""
+        return (" ".join(map(str, tokens)) for tokens in self)
+
+    def stream(self, threads: int) -> Iterator[tuple[Batch, list[Any]]]:
+        """One pass in bounded memory: batches of whole sentences, each with the tokens that it
+        numbers. That list only grows, until it is replaced."""
+        encoder = SentenceEncoder()
+        wholes = whole_sentences(_forgetting(self.batches(encoder, threads), encoder))
+        return ((batch, encoder.tokens) for batch in wholes)
+
+    def encode(
+        self, vocabulary: Container[Any] | None, threads: int, memory_limit: int
+    ) -> Encoding:
+        """All of it at once. Tokens outside a `vocabulary` may become one placeholder."""
+        encoder, ids, ends = SentenceEncoder(vocabulary), Spool(np.int32), Spool(np.int64)
+        with progress_bar("Reading", "tokens") as show:
+            for batch in self.batches(encoder, threads):
+                ends.append(batch.ends + ids.size)
+                ids.append(batch.ids)
+                if ids.bytes_in_memory + ends.bytes_in_memory > memory_limit:
+                    ids.spill()
+                    ends.spill()
+                show(ids.size)
+        return Batch(ids.finish(), ends.finish()), encoder.tokens, encoder.counts
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        return self._sentences()
+
+    def _sentences(self) -> Iterator[list[Any]]:
+        """Override this: a class with an `__iter__` of its own is read through that instead."""
+        return decode(self.stream(1))
+
+
+def _forgetting(batches: Iterable[Batch], encoder: SentenceEncoder) -> Iterator[Batch]:
+    for batch in batches:
+        yield batch
+        if len(encoder.tokens) > _MOST_REMEMBERED and len(batch.ids) in batch.ends[-1:]:
+            encoder.forget()
