@@ -1,5 +1,6 @@
 """Checkpoints, early stopping and repeatable threads."""
 
+import errno
 import os
 import shutil
 
@@ -8,8 +9,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import fastsem
-from fastsem.models import Doc2Vec, FastText, GloVe, Word2Vec
-from fastsem.models.callbacks import CallbackAny2Vec, Checkpoint, StopTraining
+from fastsem.corpora import EncodedCorpus
+from fastsem.models import Cooccurrence, Doc2Vec, FastText, GloVe, Word2Vec
+from fastsem.models.callbacks import CallbackAny2Vec, Checkpoint, CheckpointError, StopTraining
 from fastsem.models.doc2vec import TaggedDocument
 from fastsem.training import engines, epochs
 
@@ -104,8 +106,12 @@ def test_checkpoints_never_cost_work(sentences, tmp_path, caplog):
     with pytest.raises(FileNotFoundError):
         Word2Vec(sentences, callbacks=[Checkpoint(tmp_path / "gone" / "model")])
     os.mkdir(tmp_path / "gone")
-    model = Word2Vec(sentences, callbacks=[Spoil(), Checkpoint(tmp_path / "gone" / "model", 0)])
-    assert (len(model.loss_history), "cannot save" in caplog.text) == (5, True)
+    saving = [Checkpoint(tmp_path / "gone" / "model", 0), Checkpoint(tmp_path / "second")]
+    with pytest.raises(OSError, match="cannot save the checkpoint") as raised:
+        Word2Vec(sentences, callbacks=[Spoil(), *saving])
+    assert (raised.value.errno, "cannot save" in caplog.text) == (errno.ENOENT, True)
+    assert len(raised.value.model.loss_history) == 5
+    assert_same(fastsem.load(tmp_path / "second"), raised.value.model)
 
 
 def test_a_corpus_that_raises_midway_can_be_resumed(sentences):
@@ -145,3 +151,140 @@ def test_deterministic_threads(name, workers, sentences, tmp_path, monkeypatch):
     assert model.loss_history[-1] == pytest.approx(alone.loss_history[-1], rel=0.05)
     if fastsem.config.thread_count(workers) > 1:
         assert not np.array_equal(model.wv.vectors, alone.wv.vectors)
+
+
+class Stop(CallbackAny2Vec):
+    def on_epoch_end(self, model):
+        raise StopTraining
+
+
+class Walks:
+    """New ones on every pass."""
+
+    def __init__(self, seed):
+        self.random = np.random.default_rng(seed)
+
+    def __iter__(self):
+        return iter(self.random.integers(20, size=(200, 10)).astype(str).tolist())
+
+
+def stopped(kind, corpus, path, epochs=1, **options):
+    """A model, from its checkpoint after so many of its 3 epochs."""
+
+    class StopThere(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            if len(model.loss_history) == epochs:
+                raise StopTraining
+
+    kind(corpus, **SMALL, **options, workers=1, callbacks=[StopThere(), Checkpoint(path)])
+    return fastsem.load(path)
+
+
+@pytest.mark.parametrize("epochs", [1, 2, 3])
+@pytest.mark.parametrize("form", [list, Again])
+@pytest.mark.parametrize("name", ["cbow", "fasttext", "dm", "glove"])
+def test_a_corpus_is_known_by_its_content(name, form, epochs, tmp_path):
+    (kind, options), walks, path = MODELS[name], list(Walks(0)), tmp_path / "run"
+    model = stopped(kind, form(corpus_for(kind, walks)), path, epochs, **options)
+    before = path.read_bytes()
+    for other in (
+        list(Walks(1)),
+        walks[::-1],
+        [*walks[:-1], [*walks[-1][:-1], "new"]],
+        [*walks[:-2], walks[-2] + walks[-1][:1], walks[-1][1:]],
+        walks + walks[:1],
+    ):
+        with pytest.raises(ValueError, match="began with"):
+            model.resume(form(corpus_for(kind, other)), callbacks=[Checkpoint(path)])
+    assert path.read_bytes() == before
+    model.resume(form(corpus_for(kind, walks)), callbacks=[Checkpoint(path)])
+    assert_same(model, kind(form(corpus_for(kind, walks)), **SMALL, **options, workers=1))
+
+
+@pytest.mark.parametrize("form", [list, Again])
+def test_tags_are_content(form, tmp_path):
+    documents = corpus_for(Doc2Vec, list(Walks(0)))
+    model = stopped(Doc2Vec, form(documents), tmp_path / "run")
+    with pytest.raises(ValueError, match="began with"):
+        model.resume(form([TaggedDocument(words, [0, tags[1]]) for words, tags in documents]))
+
+
+@pytest.mark.parametrize("epochs", [1, 3])
+@pytest.mark.parametrize("form", [lambda counts: counts, lambda counts: counts.matrix])
+def test_counts_are_known_by_their_content(form, epochs, tmp_path):
+    first, second = (Cooccurrence(Walks(seed), vocabulary=map(str, range(20))) for seed in (0, 1))
+    assert first.matrix.nnz == second.matrix.nnz
+    model = stopped(GloVe, form(first), tmp_path / "run", epochs)
+    with pytest.raises(ValueError, match="began with"):
+        model.resume(form(second))
+    model.resume(form(first))
+    assert len(model.loss_history) == 3
+
+
+@pytest.mark.parametrize("epochs", [1, 2, 3])
+def test_a_class_that_gives_new_text_on_each_pass_resumes(epochs, tmp_path):
+    model = stopped(Word2Vec, Walks(0), tmp_path / "run", epochs)
+    model.resume(Walks(1))
+    assert len(model.loss_history) == 3
+
+
+def test_a_change_in_a_later_batch_is_found_before_training(sentences, tmp_path):
+    model = stopped(Word2Vec, Again(sentences * 2), tmp_path / "run")
+    before = model.wv.vectors.copy()
+    with pytest.raises(ValueError, match="began with"):
+        model.resume(Again(sentences + sentences[:-2] + sentences[:2]))
+    assert_array_equal(model.wv.vectors, before)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model: model.wv.sort_by_descending_frequency(),
+        lambda model: model.wv.remove_keys(["a0"]),
+        lambda model: model.build_vocab([["new"] * 9], update=True),
+    ],
+)
+def test_the_same_text_resumes_from_a_file_and_with_other_words(
+    change, sentences, corpus_path, tmp_path
+):
+    change(model := stopped(Word2Vec, sentences, tmp_path / "run"))
+    assert model.resume(corpus_file=corpus_path)[1] == 3 * 60_000
+    assert model.resume(EncodedCorpus(sentences)) == model.resume() == (0, 0)
+
+
+@pytest.mark.parametrize("name", ["run", "run.gz"])
+@pytest.mark.parametrize("kind", [Word2Vec, GloVe])
+def test_a_checkpoint_belongs_to_its_run(kind, name, tmp_path):
+    walks, saving = list(Walks(0)), [Checkpoint(path := tmp_path / name)]
+    again = {"epochs": 1} | ({} if kind is GloVe else {"total_examples": 200})
+    model = kind(walks, **SMALL, callbacks=saving)
+    model.train(walks, **again, callbacks=saving)
+    before = path.read_bytes()
+    assert len(fastsem.load(path).loss_history) == 4
+
+    other, plain = stopped(kind, walks, tmp_path / "other"), kind(walks, callbacks=[Stop()])
+    for attempt in (
+        lambda: kind(walks, **SMALL, callbacks=saving),
+        lambda: model.train(walks, **again, callbacks=[Checkpoint(path)]),
+        lambda: other.train(walks, **again, callbacks=saving),
+        lambda: other.resume(walks, callbacks=saving),
+        lambda: plain.resume(walks, callbacks=[Checkpoint(path)]),
+        lambda: (model.build_vocab(walks), model.train(walks, **again, callbacks=saving)),
+    ):
+        with pytest.raises(FileExistsError, match="another run's"):
+            attempt()
+    assert path.read_bytes() == before
+    other.resume(walks)
+    assert len(other.loss_history) == 3
+
+
+@pytest.mark.parametrize("kind", [Word2Vec, GloVe])
+def test_a_file_that_another_run_has_taken_over_stays(kind, tmp_path):
+    class TakeOver(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            shutil.copy(tmp_path / "other", tmp_path / "run")
+
+    stopped(kind, list(Walks(0)), tmp_path / "other")
+    with pytest.raises(CheckpointError, match="another run"):
+        kind(list(Walks(1)), callbacks=[TakeOver(), Checkpoint(tmp_path / "run", 0)])
+    assert (tmp_path / "run").read_bytes() == (tmp_path / "other").read_bytes()

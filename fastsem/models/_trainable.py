@@ -4,7 +4,7 @@ import logging
 import operator
 import time
 from collections.abc import Callable, Iterable, Sized
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from fastsem.models._vocabulary import VocabularyBuilder
 from fastsem.models.callbacks import CallbackAny2Vec
 from fastsem.training.epochs import Passes, train_epoch
 from fastsem.training.feed import Feed
+from fastsem.training.fingerprints import Fingerprint, KnownFeed, outline, require_same
 from fastsem.training.network import (
     LONGEST_SPAN,
     MOST_NEGATIVES,
@@ -46,6 +47,8 @@ class Trainable(VocabularyBuilder):
     random: np.random.RandomState
     deterministic = False
     _run: dict[str, Any] | None = None  # the state of a `train` that has not finished
+    _finished: dict[str, Any] | None = None  # that of the last that has
+    _run_id: str | None = None  # what checkpoints know their run by
     _least_window = 1
     _needs_context = True
 
@@ -92,9 +95,10 @@ class Trainable(VocabularyBuilder):
             compute_loss: Keep the sum that `get_latest_training_loss` returns.
             callbacks: Hooks for this call.
         """
-        passes = _LocalPasses(self, corpus_iterable, corpus_file)
+        self._corpus(corpus_iterable, corpus_file)  # refuses a wrong kind before anything changes
         totals = total_examples, total_words
         run = self._new_run(*totals, epochs, start_alpha, end_alpha, word_count, compute_loss)
+        passes = _LocalPasses(self, run, corpus_iterable, corpus_file)
         return self._carry_out(run, passes, callbacks, report_delay)
 
     def resume(
@@ -105,11 +109,18 @@ class Trainable(VocabularyBuilder):
     ) -> tuple[int, int]:
         """Finish the training that a checkpoint, an error or Ctrl-C caught, on the same corpus.
 
-        Returns what that `train` would have, or zeros if it did finish.
+        Returns what that `train` would have, or zeros if it did finish. Either way, another corpus
+        is refused.
         """
-        if (run := self._unfinished_run()) is None:
-            return 0, 0
-        return self._carry_out(run, _LocalPasses(self, corpus_iterable, corpus_file), callbacks)
+        given = corpus_iterable, corpus_file
+        if (run := self._unfinished_run()) is not None:
+            return self._carry_out(run, _LocalPasses(self, run, *given), callbacks)
+        if self._finished and not (corpus_iterable is corpus_file is None):
+            run = Run.from_state(self._finished)
+            passes = _LocalPasses(self, run, *given)
+            require_same(passes.open(run.schedule) == run.fingerprint)
+            passes.finish()
+        return 0, 0
 
     def _unfinished_run(self) -> Run | None:
         self._require_vocabulary()
@@ -134,11 +145,9 @@ class Trainable(VocabularyBuilder):
 
         hooks.call("on_train_begin")
         resumed, fingerprint = run.fingerprint is not None, passes.open(schedule)
-        if resumed and run.fingerprint != fingerprint:
-            raise ValueError("resume needs the corpus that training began with, in the same form")
+        require_same(not resumed or run.fingerprint == fingerprint)
         run.fingerprint = fingerprint
-        self._run = run.state()
-        hooks.start(resumed)
+        hooks.start(run.state(), resumed)
         with progress_bar("Training", "epochs", schedule.epochs, report_delay) as show:
             while run.epoch < schedule.epochs and not hooks.stopped:
                 if not run.is_within_epoch:
@@ -154,7 +163,7 @@ class Trainable(VocabularyBuilder):
                 pause()
         if run.epoch == schedule.epochs:
             passes.finish()
-            self._run, self.train_count = None, self.train_count + 1
+            self._run, self._finished, self.train_count = None, run.state(), self.train_count + 1
         self._finish_training()
         hooks.call("on_train_end")
         return run.trained, run.tokens
@@ -164,7 +173,8 @@ class Trainable(VocabularyBuilder):
 
     def prepare_weights(self, update: bool = False) -> None:
         super().prepare_weights(update)
-        self._run = self._run if update else None  # fresh weights have nothing to go on from
+        if not update:  # fresh weights have nothing to go on from
+            self._run = self._finished = self._run_id = None
 
     def get_latest_training_loss(self) -> float:
         """The loss summed over the latest call of `train` so far, if `compute_loss` was set."""
@@ -294,27 +304,30 @@ class Trainable(VocabularyBuilder):
 
 class _LocalPasses(Passes):
     def __init__(
-        self, model: Trainable, sentences: Sentences | None, corpus_file: CorpusFile | None
+        self,
+        model: Trainable,
+        run: Run,
+        sentences: Sentences | None,
+        corpus_file: CorpusFile | None,
     ) -> None:
-        model._corpus(sentences, corpus_file)  # refuses a wrong kind before anything changes
-        self._model, self._given = model, (sentences, corpus_file)
+        self._model, self._run, self._given = model, run, (sentences, corpus_file)
         self._scratch: dict[object, NDArray[np.float32]] = {}
 
     def open(self, schedule: Schedule) -> list[int]:
         self._corpus = self._model._replayable(*self._given)
-        self._read()
+        self._read(self._run.content)
         if text := self._feed.text:
             schedule.cover(len(text.ends), len(text.ids))
-        return self._feed.fingerprint()
+        return outline(text)
 
     def train_epoch(
         self, run: Run, show: Callable[[float], None], pause: Callable[[], None]
     ) -> None:
         model, sentences = self._model, self._given[0]
         if not all(map(operator.is_, self._tables, model._key_tables())):  # a callback's doing
-            self._read()
+            self._read(None)
         network, threads = model._network(scratch=self._scratch), thread_count(model.workers)
-        train_epoch(network, self._feed, run, threads, model.random, show, pause)
+        train_epoch(network, cast(Feed, self._feed), run, threads, model.random, show, pause)
         if not run.tally.sentences and not (isinstance(sentences, Sized) and len(sentences) == 0):
             self.finish()
             raise ValueError(
@@ -324,5 +337,11 @@ class _LocalPasses(Passes):
     def finish(self) -> None:
         self._model._release(*self._given)
 
-    def _read(self) -> None:
-        self._feed, self._tables = self._model._feed(self._corpus), self._model._key_tables()
+    def _read(self, earlier: Fingerprint | None) -> None:
+        model = self._model
+        feed, self._tables = model._feed(self._corpus), model._key_tables()
+        # The memory limit sets the size of a stream's batches.
+        basis = [*map(len, self._tables), *[model.memory_limit] * (feed.text is None)]
+        self._feed = KnownFeed(feed, model.wv.index_to_key, basis)
+        self._feed.recognise(earlier)
+        self._run.content = self._feed.fingerprint

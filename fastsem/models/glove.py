@@ -20,6 +20,14 @@ from fastsem.models.callbacks import CallbackAny2Vec
 from fastsem.models.cooccurrence import Cooccurrence
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.training import vocabulary
+from fastsem.training.fingerprints import (
+    Fingerprint,
+    counts_digest,
+    fingerprint,
+    recognised,
+    require_same,
+    text_digest,
+)
 from fastsem.training.tiles import Cells, Tiles
 
 logger = logging.getLogger(__name__)
@@ -56,6 +64,8 @@ class GloVe(GloVeWeights):
 
     _corpus_share = 1 / 8
     _run: dict[str, Any] | None = None  # the state of a `train` that has not finished
+    _finished: dict[str, Any] | None = None  # that of the last that has
+    _run_id: str | None = None  # what checkpoints know their run by
 
     def __init__(
         self,
@@ -122,7 +132,7 @@ class GloVe(GloVeWeights):
             raise ValueError(f"no word occurs min_count={self.min_count} times")
         if not update:
             self._clear(contexts)
-            self._run = None
+            self._run = self._finished = self._run_id = None
         self._add_words(found)
 
     def train(
@@ -142,9 +152,15 @@ class GloVe(GloVeWeights):
         corpus_file: CorpusFile | None = None,
         callbacks: Iterable[CallbackAny2Vec] = (),
     ) -> None:
-        """Finish the training that a checkpoint, an error or Ctrl-C caught, on the same counts."""
+        """Finish the training that a checkpoint, an error or Ctrl-C caught, on the same corpus.
+
+        Another corpus is refused, even if that training did finish.
+        """
         if run := self._unfinished_run():
             self._train_here(run, sentences, corpus_file, callbacks)
+        elif self._finished and not (sentences is corpus_file is None):
+            recognised(self._finished.get("content"), _content(self._read(sentences, corpus_file)))
+            self._release(sentences, corpus_file)
 
     def _new_run(self, epochs: int | None, alpha: float | None = None) -> dict[str, Any]:
         return {
@@ -172,7 +188,7 @@ class GloVe(GloVeWeights):
         corpus_file: CorpusFile | None,
         callbacks: Iterable[CallbackAny2Vec],
     ) -> None:
-        self._carry_out(run, self._tiles(self._source(sentences, corpus_file), run), callbacks)
+        self._carry_out(run, self._tiles(self._read(sentences, corpus_file), run), callbacks)
         if self._run is None:
             self._release(sentences, corpus_file)
 
@@ -183,11 +199,10 @@ class GloVe(GloVeWeights):
         settings = self._settings(run["alpha"])
         if not len(tiles):
             raise ValueError("there are no co-occurrences to learn from: the matrix is empty")
-        if run.setdefault("cells", len(tiles)) != len(tiles):
-            raise ValueError("resume needs the corpus that training began with")
-        keys, self._run = list(self.wv.index_to_key), run
+        require_same(run.setdefault("cells", len(tiles)) == len(tiles))
+        keys = list(self.wv.index_to_key)
         hooks.call("on_train_begin")
-        hooks.start(resumed)
+        hooks.start(run, resumed)
         with progress_bar("Training", "epochs", run["epochs"]) as show:
             while run["epoch"] < run["epochs"] and not hooks.stopped:
                 hooks.call("on_epoch_begin")
@@ -201,7 +216,7 @@ class GloVe(GloVeWeights):
                 hooks.call("on_epoch_end")
                 hooks.pause()
         if run["epoch"] == run["epochs"]:
-            self._run = None
+            self._run, self._finished = None, run
         hooks.call("on_train_end")
 
     def _settings(self, alpha: float) -> tuple[float, float, float]:
@@ -216,14 +231,23 @@ class GloVe(GloVeWeights):
             return sentences
         return self._replayable(sentences, corpus_file)
 
+    def _read(self, sentences: Any, corpus_file: CorpusFile | None) -> Any:
+        """An EncodedCorpus, or a Cooccurrence or matrix that has been checked."""
+        source = self._source(sentences, corpus_file)
+        if sparse.is_sparse(source):
+            return sparse.checked(source, counts=True)
+        if not isinstance(source, Cooccurrence):
+            return self._encoded(source)
+        source._checked_matrix()
+        return source
+
     def _tiles(self, source: Any, run: dict[str, Any]) -> Tiles:
-        is_text = not _is_counted(source)
-        source = self._encoded(source) if is_text else source
+        run["content"] = recognised(run.get("content"), _content(source))
         if not len(self.wv):
             self.build_vocab(source)
         self._follow_wv()
         counting_seed, seed = self._seeds(run)
-        if is_text:
+        if not _is_counted(source):
             source = Cooccurrence(
                 source,
                 window=self.window,
@@ -237,9 +261,9 @@ class GloVe(GloVeWeights):
             )
         keys: Sequence[Any]
         if isinstance(source, Cooccurrence):
-            matrix, keys = source._checked_matrix(), source.index_to_key
+            matrix, keys = source.matrix, source.index_to_key
         else:
-            matrix, keys = sparse.checked(source, counts=True), range(source.shape[0])
+            matrix, keys = source, range(source.shape[0])
         words = np.array([self.wv.key_to_index.get(key, -1) for key in keys], np.int32)
         rows = np.full(len(self.wv), -1)
         rows[words[words >= 0]] = np.flatnonzero(words >= 0)
@@ -270,6 +294,14 @@ class GloVe(GloVeWeights):
 
 def _is_counted(source: object) -> bool:
     return isinstance(source, Cooccurrence) or sparse.is_sparse(source)
+
+
+def _content(source: Any) -> Fingerprint:
+    if isinstance(source, Cooccurrence):
+        return fingerprint("counts", [counts_digest(source.matrix, source.index_to_key)])
+    if sparse.is_sparse(source):
+        return fingerprint("counts", [counts_digest(source, range(source.shape[0]))])
+    return fingerprint("text", [text_digest(source)])
 
 
 def _report(show: Callable[[float], None], epoch: int, share: float) -> None:

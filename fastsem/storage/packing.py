@@ -150,7 +150,8 @@ class Packer:
         return {"items": [self.pack(item, f"{path}.{i}") for i, item in enumerate(items)]}
 
     def _entries(self, mapping: dict[Any, Any], path: str) -> dict[str, Any]:
-        if len(mapping) <= 100 and all(map(_is_plain_text, mapping)):
+        # `saved_attributes` reads the model's own from the header, however many they are.
+        if (len(mapping) <= 100 or not path) and all(map(_is_plain_text, mapping)):
             return {"fields": {key: self.pack(mapping[key], f"{path}.{key}") for key in mapping}}
         return {
             "keys": self._items(list(mapping), f"{path}.keys"),

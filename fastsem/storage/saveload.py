@@ -1,5 +1,6 @@
 """`save` and `load`, for every model."""
 
+import contextlib
 import datetime
 import logging
 import os
@@ -120,6 +121,17 @@ class SaveLoad:
     @classmethod
     def _state_from_gensim(cls, state: dict[str, Any]) -> dict[str, Any]:
         return state
+
+
+def saved_attributes(source: Source) -> dict[str, Any]:
+    """A saved model's attributes as its header has them, where only JSON's scalars are themselves.
+
+    Any other file has none.
+    """
+    with reading(source) as file, contextlib.suppress(ValueError, EOFError, *_DAMAGE):
+        if kind_of(head := read_head(file)) is Kind.FASTSEM:
+            return dict(container.read_header(file, head).tree["state"]["fields"])
+    return {}
 
 
 def load_object(

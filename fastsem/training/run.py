@@ -4,6 +4,8 @@ import dataclasses
 from dataclasses import dataclass, field
 from typing import Any
 
+from fastsem.training.fingerprints import Fingerprint
+
 
 @dataclass
 class Tally:
@@ -58,8 +60,9 @@ class Schedule:
 class Run:
     schedule: Schedule
     sums_loss: bool
-    #: What tells a fixed corpus from another, once it has been read.
+    #: What tells the corpus from another, once it has been read: its lengths, and its content.
     fingerprint: list[int] | None = None
+    content: Fingerprint | None = None
     epoch: int = 0
     #: The words trained on and tokens read in earlier epochs.
     trained: int = 0
