@@ -43,3 +43,14 @@ def one_of(name: str, value: Any, literal: Any) -> None:
     if value not in get_args(literal):
         choices = ", ".join(map(repr, get_args(literal)))
         raise ValueError(f"{name} must be one of {choices}, not {value!r}")
+
+
+def require_documents(count: int, corpus: Any) -> None:
+    """Refuse a corpus that gave nothing, unless its length shows that it was meant to be empty."""
+    if not count:
+        try:
+            is_empty = len(corpus) == 0
+        except TypeError:
+            is_empty = corpus is None or hasattr(corpus, "shape")
+        if not is_empty:
+            raise ValueError("the corpus gave no documents: it is empty, or a used-up iterator")

@@ -19,7 +19,7 @@ def pair_count(worda_count, wordb_count, bigram_count, len_vocab, min_count, cor
 options = st.fixed_dictionaries(
     {
         "min_count": st.integers(1, 2),
-        "threshold": st.sampled_from([0.01, 0.3, 1]),
+        "threshold": st.sampled_from([0.01, 0.3, 0.99]),
         "scoring": st.sampled_from(["default", "npmi", pair_count]),
         "delimiter": st.sampled_from(["_", "_", " ", "__", "_b", ""]),
         "connector_words": st.sampled_from([(), ("of", "the")]),
@@ -31,22 +31,59 @@ options = st.fixed_dictionaries(
 @settings(max_examples=400)
 @given(documents, documents, options)
 def test_matches_gensim(first, second, options):
-    ours, theirs = Phrases(iter(first * 2), **options), gensim.models.Phrases(first * 2, **options)
+    def capped(score):
+        return min(score, 1) if score and options["scoring"] == "npmi" else score
+
+    ours, theirs = (
+        Phrases(iter([[], *first * 2]), **options),
+        gensim.models.Phrases(first * 2, **options),
+    )
     texts = [["a"], *first, *second]
     for _ in range(2):
         assert dict(ours.vocab) == theirs.vocab
         expected = [theirs[words] for words in texts]
         assert [ours[words] for words in texts] == list(ours[texts]) == expected
         assert list(EncodedCorpus(ours[texts])) == expected
-        assert ours.find_phrases(texts) == theirs.find_phrases(texts)
-        assert list(ours.analyze_sentence(texts[-1])) == list(theirs.analyze_sentence(texts[-1]))
+        found = theirs.find_phrases(texts)
+        assert ours.find_phrases(texts) == {phrase: capped(found[phrase]) for phrase in found}
+        scored = [(token, capped(score)) for token, score in theirs.analyze_sentence(texts[-1])]
+        assert list(ours.analyze_sentence(texts[-1])) == scored
         ours.add_vocab(second)
         theirs.add_vocab(second)
     assert (str(ours), ours.min_reduce) == (str(theirs), theirs.min_reduce)
-    if options["delimiter"]:
-        ours, theirs = ours.freeze(), theirs.freeze()
-        assert ours.phrasegrams == theirs.phrasegrams
-        assert list(ours[texts]) == list(theirs[texts])
+
+
+TOKENS = ["a", "b", "c", "a_b", "b_c", "a_b_c", "of", "a_of", "of_c", "_", "a_", "a b", ""]
+compounds = st.lists(st.lists(st.sampled_from(TOKENS), max_size=8), min_size=1)
+
+
+@settings(max_examples=300)
+@given(compounds, compounds, options)
+def test_a_frozen_model_is_the_live_one(first, second, options):
+    live, texts = Phrases(first * 2, **options), (first + second) * 3
+    frozen = live.freeze()
+    expected = [list(live.analyze_sentence(words)) for words in texts]
+    assert [list(frozen.analyze_sentence(words)) for words in texts] == expected
+    assert list(EncodedCorpus(frozen[texts])) == list(live[texts])
+    exported = live.export_phrases()
+    assert all(exported[phrase] >= score for phrase, score in live.find_phrases(texts).items())
+    assert options["scoring"] != "npmi" or max(exported.values(), default=0) <= 1
+
+
+def test_tokens_that_hold_the_delimiter(tmp_path):
+    texts = [[f"a{n}", "stock_id", "number", f"b{n}"] for n in range(30)]
+    Phrases(texts, min_count=2, threshold=0.1).freeze().save(tmp_path / "frozen")
+    frozen, other = fastsem.load(tmp_path / "frozen"), ["stock", "id_number"]
+    assert (frozen[texts[0]], frozen[other]) == (["a0", "stock_id_number", "b0"], other)
+    assert frozen.score_candidate("stock_id", "number", [])[0] == "stock_id_number"
+    assert frozen.score_candidate(*other, []) == (None, None)
+    frozen.phrasegrams["stock_id_number"] = float("inf")
+    assert frozen[other] == ["stock_id_number"]
+
+
+def test_plain_words_freeze_as_in_gensim(sentences):
+    ours, theirs = (kind(sentences, 3, 0.9) for kind in (Phrases, gensim.models.Phrases))
+    assert ours.freeze().phrasegrams == theirs.freeze().phrasegrams != {}
 
 
 def test_two_levels_on_a_larger_corpus(sentences, corpus_path):
@@ -59,6 +96,8 @@ def test_two_levels_on_a_larger_corpus(sentences, corpus_path):
     sources = sentences, LineSentence(corpus_path), RawText(corpus_file=corpus_path)
     for source in *sources, EncodedCorpus(sentences):
         assert list(twice(Phrases, source)) == expected
+    first = Phrases(sentences, threshold=1.5)[sentences]
+    assert list(Phrases(first, 2, 1.5).freeze()[first]) == expected
     found, plain = (
         Word2Vec(c, workers=1, epochs=1).wv for c in (twice(Phrases, sources[1]), expected)
     )

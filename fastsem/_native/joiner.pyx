@@ -21,7 +21,9 @@ cpdef enum Scoring:
     ORIGINAL
     NPMI
     CUSTOM  # `extra` is a function of the three counts
-    STORED  # `extra` is a list of scores, and a phrase's count its place there, from 1
+    # `extra` is a list of scores, and a phrase's count its place there, from 1. In place of a score
+    # may be a dict of them, by the lengths of the phrase's first and last token.
+    STORED
 
 
 cpdef double original_score(double first, double second, double pair, double keys,
@@ -33,7 +35,9 @@ cpdef double npmi_score(double first, double second, double pair, double tokens,
                         double min_count) noexcept:
     if pair < min_count:
         return -INFINITY
-    return log(pair / tokens / (first / tokens * (second / tokens))) / -log(pair / tokens)
+    cdef double score = log(pair / tokens / (first / tokens * (second / tokens)))
+    score /= -log(pair / tokens)
+    return 1 if score > 1 else score  # a joined token adds to its pair's count, not to its words'
 
 
 cdef struct Phrase:
@@ -85,6 +89,8 @@ cdef class Joiner:
                     node = extend(words, node, ids[between])
                 if count_of(trie, node) > 0:
                     score = self.score(trie, words.known[ids[last]].node, word.node, node)
+                    if score == INFINITY and self.scoring == STORED:
+                        score = self.score_as_cut(count_of(trie, node), ids[last], ids[at])
                     if score > self.threshold:
                         found.push_back(Phrase(last, at, node, score))
                         last = -1
@@ -121,7 +127,8 @@ cdef class Joiner:
                              int32_t node) except? -1:
         cdef int64_t pair = count_of(trie, node)
         if self.scoring == STORED:
-            return self.extra[pair - 1]
+            stored = self.extra[pair - 1]
+            return INFINITY if type(stored) is dict else stored  # which passes the sieve
         cdef int64_t a = count_of(trie, first), b = count_of(trie, second)
         if a <= 0 or b <= 0:
             return -INFINITY
@@ -130,6 +137,12 @@ cdef class Joiner:
         if self.scoring == NPMI:
             return npmi_score(a, b, pair, self.corpus_tokens, self.min_count)
         return self.extra(a, b, pair)
+
+    cdef double score_as_cut(self, int64_t place, int32_t first, int32_t last) except? -1:
+        stored, tokens = self.extra[place - 1], self.words.tokens
+        if type(stored) is not dict:
+            return stored
+        return stored.get((len(tokens[first]), len(tokens[last])), -INFINITY)
 
     cdef inline spelling(self, int32_t node):
         text = self.spellings.get(node)

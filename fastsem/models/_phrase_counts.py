@@ -1,11 +1,30 @@
 """The counts of words and phrases, seen as the dict that gensim keeps."""
 
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Container, Iterator, Mapping, MutableMapping
 from typing import Any
 
 import numpy as np
 
 from fastsem._native.phrase_table import PhraseTable
+
+
+def readings(phrase: str, delimiter: str, connectors: Container[str]) -> Iterator[tuple[str, str]]:
+    """Each first and last token that would make the phrase, with any connectors between them.
+
+    Tokens may hold the delimiter themselves.
+    """
+    cuts, at = [], phrase.find(delimiter, 1)
+    while at > 0:
+        cuts.append(at)
+        at = phrase.find(delimiter, at + 1)
+    for number, end in enumerate(cuts):
+        if (first := phrase[:end]) in connectors:
+            continue
+        starts = [end + len(delimiter)]  # of the tokens that may follow
+        for cut in cuts[number + 1 :] if connectors else ():
+            if any(start <= cut and phrase[start:cut] in connectors for start in starts):
+                starts.append(cut + len(delimiter))
+        yield from ((first, phrase[at:]) for at in starts if phrase[at:] not in connectors)
 
 
 class PhraseCounts(MutableMapping[str, int]):

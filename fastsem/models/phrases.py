@@ -1,12 +1,14 @@
 """Phrases: words that occur together so often that they are better taken as one token."""
 
 import inspect
+import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from types import MappingProxyType
 from typing import Any
 
-from fastsem._checks import positive_number, real_number, whole_number
+from fastsem._checks import positive_number, real_number, require_documents, whole_number
 from fastsem._jobs import Job
 from fastsem._native.encoder import SentenceEncoder, as_list
 from fastsem._native.joiner import Joiner, Scoring, npmi_score, original_score
@@ -18,7 +20,7 @@ from fastsem.corpora.batch import Batch, Sentences
 from fastsem.corpora.encoded import stream
 from fastsem.corpora.sources import DerivedCorpus
 from fastsem.corpora.transformed import TransformationABC, TransformedCorpus
-from fastsem.models._phrase_counts import PhraseCounts
+from fastsem.models._phrase_counts import PhraseCounts, readings
 from fastsem.storage.names import storable
 
 ENGLISH_CONNECTOR_WORDS = frozenset(
@@ -26,6 +28,9 @@ ENGLISH_CONNECTOR_WORDS = frozenset(
     | {"at", "by", "for", "from", "in", "of", "on", "to", "with", "without"}
 )
 NEGATIVE_INFINITY = -math.inf
+
+#: A phrase's scores, by the lengths of the first and the last token that make it.
+Scores = dict[tuple[int, int], float]
 
 
 @storable("gensim.models.phrases.original_scorer")
@@ -157,6 +162,9 @@ class Phrases(_PhraseModel):
         self.progress_per, self.connector_words = progress_per, frozenset(as_list(connector_words))
         self.min_reduce, self.corpus_word_count = 1, 0
         self._vocab = PhraseCounts(PhraseTable(delimiter))
+        if isinstance(sentences, Iterator):
+            require_documents(len(first := list(itertools.islice(sentences, 1))), sentences)
+            sentences = itertools.chain(first, sentences)
         if sentences is not None:
             self.add_vocab(sentences)
 
@@ -220,17 +228,20 @@ class Phrases(_PhraseModel):
         return None, None
 
     def export_phrases(self) -> dict[str, float]:
-        """All phrases with their scores. Their words are found by cutting at the delimiter."""
-        if not self.delimiter:
-            raise ValueError("without a delimiter, phrases cannot be cut into their words")
+        """All phrases with their scores; the highest, if other tokens make the same phrase."""
+        return {phrase: max(scores.values()) for phrase, scores in self._phrases()}
+
+    def _phrases(self) -> Iterator[tuple[str, Scores]]:
         rare_fail = self.scoring is npmi_scorer or (self.scoring in _NATIVE and self.threshold >= 0)
-        found = {}
+        count, connectors = self.vocab.table.get, self.connector_words
         for key in self.vocab.at_least(self.min_count if rare_fail else 1):
-            if len(words := key.split(self.delimiter)) > 1:
-                _, score = self.score_candidate(words[0], words[-1], words[1:-1])
-                if score is not None:
-                    found[key] = score
-        return found
+            scores = {}
+            for first, last in readings(key, self.delimiter, connectors):
+                counts = count(first), count(last), count(key)
+                if min(counts) > 0 and (score := self._score(*counts)) > self.threshold:
+                    scores[len(first), len(last)] = score
+            if scores:
+                yield key, scores
 
     def freeze(self) -> "FrozenPhrases":
         """A far smaller model that holds only the phrases, and cannot learn more."""
@@ -267,12 +278,20 @@ class FrozenPhrases(_PhraseModel):
 
     _gensim_names = ("gensim.models.phrases.FrozenPhrases",)
     phrasegrams = Watched()
+    # "a_b_c" may be a phrase when it is made of "a_b" and "c", and not of "a" and "b_c". These are
+    # the scores of such phrases, each under its two lengths and itself: flat, to save quickly.
+    _cuts: Mapping[str, float] = MappingProxyType({})
 
     def __init__(self, phrases_model: Phrases) -> None:
         self.threshold, self.min_count = phrases_model.threshold, phrases_model.min_count
         self.delimiter, self.scoring = phrases_model.delimiter, phrases_model.scoring
         self.connector_words = phrases_model.connector_words
-        self.phrasegrams = phrases_model.export_phrases()
+        phrases, cuts, delimiter = {}, {}, self.delimiter
+        for phrase, scores in phrases_model._phrases():
+            phrases[phrase] = max(scores.values())
+            if phrase.find(delimiter) != phrase.rfind(delimiter):
+                cuts.update({f"{a} {b} {phrase}": score for (a, b), score in scores.items()})
+        self.phrasegrams, self._cuts = phrases, cuts
 
     def __str__(self) -> str:
         return (
@@ -284,20 +303,35 @@ class FrozenPhrases(_PhraseModel):
         self, word_a: str, word_b: str, in_between: Iterable[str]
     ) -> tuple[str, float] | tuple[None, None]:
         phrase = self.delimiter.join([word_a, *in_between, word_b])
-        score = self.phrasegrams.get(phrase, NEGATIVE_INFINITY)
+        table, scores = self._derived()
+        score = scores[place - 1] if (place := table.get(phrase)) else NEGATIVE_INFINITY
+        if isinstance(score, dict):
+            score = score.get((len(word_a), len(word_b)), NEGATIVE_INFINITY)
         return (phrase, score) if score > self.threshold else (None, None)
 
-    def _table(self, phrases: WatchedDict) -> PhraseTable:
+    def _derived(self) -> tuple[PhraseTable, list[float | Scores]]:
+        phrases: WatchedDict = self.phrasegrams
+        return phrases.derived(self._table_and_scores, self.delimiter)
+
+    def _table_and_scores(self, phrases: WatchedDict) -> tuple[PhraseTable, list[float | Scores]]:
+        cuts: dict[str, Scores] = {}
+        for name, score in self._cuts.items():
+            first, last, phrase = name.split(" ", 2)
+            cuts.setdefault(phrase, {})[int(first), int(last)] = score
+        # A score that the user has set holds however the phrase is made.
+        cuts = {key: cuts[key] for key in cuts if phrases.get(key) == max(cuts[key].values())}
         places = {phrase: place for place, phrase in enumerate(phrases, 1)}
-        return PhraseCounts.of(places, self.delimiter).table
+        scores = [cuts.get(phrase, score) for phrase, score in phrases.items()]
+        return PhraseCounts.of(places, self.delimiter).table, scores
 
     def _settings(self) -> tuple[Any, ...]:
-        table = self.phrasegrams.derived(self._table, self.delimiter)
-        return table, frozenset(self.connector_words), self.threshold
+        return self._derived()[0], frozenset(self.connector_words), self.threshold
 
     def _new_joiner(self) -> Joiner:
-        table, connectors, threshold = self._settings()
-        return Joiner(table, connectors, Scoring.STORED, list(self.phrasegrams.values()), threshold)
+        table, scores = self._derived()
+        return Joiner(
+            table, frozenset(self.connector_words), Scoring.STORED, scores, self.threshold
+        )
 
     @classmethod
     def _state_from_gensim(cls, state: dict[str, Any]) -> dict[str, Any]:
