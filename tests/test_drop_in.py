@@ -1,11 +1,14 @@
 """fastsem under gensim's name. The patch lasts for a process, so each test has its own."""
 
 import importlib
+import pickle
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+import fastsem
 
 NAMES = {
     "": "models corpora similarities matutils utils parsing interfaces downloader",
@@ -91,7 +94,30 @@ def test_what_fastsem_lacks_comes_from_gensim(python, first):
         print(Lda is LdaModel, type(lda.id2word).__module__, coherence.get_coherence() < 0)
         print(len(MatrixSimilarity(lda[corpus])), Nmf(corpus, 2, terms).num_topics)
     """
-    assert python(script).split() == ["True", "fastsem.corpora.dictionary", "True", "9", "2"]
+    assert python(script).split() == ["True", "fastsem.patch.gensim", "True", "9", "2"]
+
+
+def test_under_the_patch_types_are_named_for_gensim_and_files_are_not(python, tmp_path):
+    script = """
+        import pickle, fastsem
+        from fastsem.test.utils import common_texts
+        model = fastsem.models.FastText(common_texts, min_count=1, bucket=9)
+        model.save("before")
+        fastsem.patch_gensim()
+        import gensim
+        gensim.models.FastText.load("before")
+        model.save("after")
+        with open("pickle", "wb") as file:
+            pickle.dump(model, file)
+        print(*("gensim" in str(type(each)) for each in (model, model.wv)))
+    """
+    assert python(script) == "True True"
+    assert (tmp_path / "before").read_bytes() == (tmp_path / "after").read_bytes()
+    for model in (
+        fastsem.load(tmp_path / "pickle"),
+        pickle.loads((tmp_path / "pickle").read_bytes()),
+    ):
+        assert (type(model), len(model.wv)) == (fastsem.models.FastText, 12)
 
 
 def test_fastsem_run(tmp_path):
@@ -106,7 +132,7 @@ def test_fastsem_run(tmp_path):
     )
     command = [sys.executable, "-m", "fastsem", "run", tmp_path / "script.py", "--help", "-m"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert done.stdout == "['--help', '-m'] fastsem.models.word2vec ['fastsem.models.word2vec']\n"
+    assert done.stdout == "['--help', '-m'] fastsem.patch.gensim ['fastsem.patch.gensim']\n"
     assert (done.returncode, 'script.py", line 6' in done.stderr) == (1, True)
 
 

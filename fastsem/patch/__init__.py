@@ -17,9 +17,11 @@ from typing import Any
 
 from fastsem._gensim import GENSIM_VERSION
 from fastsem._helpers import FakeDict
+from fastsem.storage.names import PATCHED, stand_ins
+from fastsem.storage.saveload import SaveLoad
 
 _SUBMODULES = {
-    "corpora": "dictionary mmcorpus textcorpus",
+    "corpora": "dictionary mmcorpus textcorpus wikicorpus",
     "downloader": "",
     "interfaces": "",
     "matutils": "",
@@ -52,6 +54,10 @@ def patch_gensim(fallback: bool = True) -> None:
     if _SHIM not in sys.path:
         sys.path.insert(0, _SHIM)
     importlib.import_module("gensim")
+    # Some programs know a model by the word "gensim" in the name of its type.
+    for kind in stand_ins(SaveLoad):
+        if kind.__module__.startswith("fastsem.") and kind.__module__ != PATCHED:
+            kind._own_module, kind.__module__ = kind.__module__, PATCHED
 
 
 def _take_gensim_modules() -> dict[str, ModuleType]:

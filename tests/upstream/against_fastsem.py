@@ -19,8 +19,7 @@ GENSIM = Path(importlib.util.find_spec("gensim").origin).parent
 
 # What the test files import at the top, for tests that are left out.
 ABSENT = {
-    "corpora": "bleicorpus lowcorpus svmlightcorpus ucicorpus malletcorpus indexedcorpus "
-    "wikicorpus",
+    "corpora": "bleicorpus lowcorpus svmlightcorpus ucicorpus malletcorpus indexedcorpus",
     "models": "ldamodel",
     "models._fasttext_bin": "",
     "models.fasttext": "_unpack",

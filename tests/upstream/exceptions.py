@@ -27,7 +27,7 @@ LEFT_OUT = {
     "test_similarities::.*::test_nlargest": _PRIVATE,
     "test_matutils::TestLdaModelInner::.*": _BEYOND,
     "test_similarity_metrics::Test(Hellinger|KL)::.*": "trains LDA while setting up",
-    "test_corpora::(?!TestMmCorpus).*": _BEYOND,
+    "test_corpora::(?!TestMmCorpus|TestWikiCorpus).*": _BEYOND,
 }
 
 DIFFERENT = {
