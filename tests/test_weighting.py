@@ -7,6 +7,7 @@ import pytest
 from bags import assert_same_bags, documents, filled_documents
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 from sklearn.feature_extraction import text as sklearn_text
 from sklearn.pipeline import make_pipeline
 
@@ -121,7 +122,6 @@ def test_mistakes_are_named():
         models.OkapiBM25Model([[]])
     with pytest.raises(ValueError, match="count of -1"):
         models.TfidfModel([[(0, 1)], []], smartirs="lfc")[[(0, -1)]]
-    assert models.TfidfModel([])[[(0, 1)]] == []
 
 
 PIECES = [
@@ -216,3 +216,44 @@ def test_vectorizer_in_a_pipeline_and_in_files(tmp_path, python):
         python("import fastsem; print(fastsem.load('saved').get_feature_names_out()[0])")
         == "barked"
     )
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        fastsem.models.TfidfModel,
+        fastsem.models.Phrases,
+        lambda used: fastsem.models.TfidfModel(fastsem.corpora.Dictionary().corpus2bow(used)),
+        lambda used: fastsem.models.TfidfModel(dictionary=fastsem.corpora.Dictionary(used)),
+        lambda used: fastsem.models.TfidfModel([])[[(0, 1)]],
+        lambda used: fastsem.similarities.MatrixSimilarity(used, num_features=2),
+        lambda used: fastsem.similarities.SparseMatrixSimilarity(used, 2),
+        lambda used: fastsem.similarities.Similarity(None, used, 2),
+    ],
+)
+def test_a_used_up_iterator_is_refused(fit):
+    with pytest.raises(ValueError, match=r"no documents|not been given a corpus"):
+        fit(iter([]))
+
+
+@pytest.mark.parametrize("fitted", [{}, {"use_idf": False, "sublinear_tf": True}])
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"norm": None},
+        {"binary": True},
+        {"use_idf": False},
+        {"use_idf": True, "sublinear_tf": False},
+    ],
+)
+def test_the_vectorizer_keeps_the_settings_that_scikit_learns_keeps(fitted, change, tmp_path):
+    texts = ["aa aa aa bb cc", "bb dd"]
+    ours = TfidfVectorizer(**fitted).fit(texts).set_params(**change)
+    theirs = sklearn_text.TfidfVectorizer(**fitted).fit(texts).set_params(**change)
+    ours.save(tmp_path / "vectorizer")
+    counts = np.eye(4) + 1
+    for each in ours, fastsem.load(tmp_path / "vectorizer"):
+        assert_allclose(each.transform(texts).toarray(), theirs.transform(texts).toarray())
+        assert_allclose(*(v._tfidf.transform(counts.copy()).toarray() for v in (each, theirs)))
+    with pytest.raises(ValueError, match="must start at 1"):
+        TfidfVectorizer(ngram_range=(0, 2)).fit(texts)

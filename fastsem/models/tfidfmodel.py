@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsem._checks import one_of
+from fastsem._checks import one_of, require_documents
 from fastsem._helpers import identity
 from fastsem._native.weighting import Local, Norm, Weighting
 from fastsem._watched import Watched, WatchedDict
@@ -159,14 +159,16 @@ class TfidfModel(WeightingModel):
     def initialize(self, corpus: Any) -> None:
         """Count the documents that hold each term."""
         found = TermStatistics.of(bag_batches(corpus))
-        self._fit(found.document_counts(), found.documents, found.entries)
+        require_documents(found.documents, corpus)
+        if found.documents:  # as in gensim, an empty list is no corpus
+            self._fit(found.document_counts(), found.documents, found.entries)
 
     def _fit(self, dfs: dict[int, int], documents: int, entries: int) -> None:
-        if dfs and not documents:
-            raise ValueError("the dictionary has counts for its terms, but its num_docs is 0")
+        if not documents:
+            raise ValueError("the dictionary has counted no documents: its num_docs is 0")
         self.dfs, self.num_docs, self.num_nnz = dfs, documents, entries
         self.idfs = precompute_idfs(self.wglobal, dfs, documents)
-        norm = self.smartirs[2] if self.smartirs and self.pivot is None and documents else None
+        norm = self.smartirs[2] if self.smartirs and self.pivot is None else None
         if norm == "u":
             self.pivot = entries / documents
         elif norm == "b" and self.cfs:

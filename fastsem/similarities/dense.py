@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from fastsem._checks import require_documents
 from fastsem.corpora.bags import Bags, row_batches
 from fastsem.matutils._conversions import check_count, stack_dense
 from fastsem.similarities.base import Best, SimilarityABC, document_batches
@@ -46,6 +47,7 @@ class MatrixSimilarity(SimilarityABC):
         else:
             batches = () if corpus is None else document_batches(corpus, "l2")
             self.index = stack_dense(batches, num_features, dtype)
+        require_documents(len(self.index), corpus)
         check_count(len(self.index), corpus_len)
         self.num_features = self.index.shape[1]
         if not self.num_features:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._checks import one_of, whole_number
+from fastsem._checks import one_of, require_documents, whole_number
 from fastsem.corpora.bags import Bags, regrouped
 from fastsem.formats.files import FilePath, Source
 from fastsem.matutils._measures import NormName
@@ -84,6 +84,7 @@ class Similarity(SimilarityABC):
         self._fresh: list[Bags] = []
         if corpus is not None:
             self.add_documents(corpus)
+            require_documents(len(self), corpus)
 
     def __len__(self) -> int:
         return sum(map(len, self.shards)) + sum(bags.documents for bags in self._fresh)

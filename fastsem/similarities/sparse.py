@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from fastsem import _sparse as sparse
+from fastsem._checks import require_documents
 from fastsem._jobs import run_sized
 from fastsem._native import postings
 from fastsem.corpora.bags import Bag, Bags, row_batches
@@ -91,6 +92,7 @@ class SparseMatrixSimilarity(SimilarityABC):
             norm: Any = "l2" if normalize_documents else None
             bags = Bags.joined(() if corpus is None else document_batches(corpus, norm))
             rows = bags.csr(bags.within(width, "num_features"), dtype)
+        require_documents(rows.shape[0], corpus)
         check_count(rows.shape[0], num_docs)
         self._postings = Postings(rows.T)
 

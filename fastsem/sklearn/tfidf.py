@@ -26,20 +26,29 @@ class TfidfVectorizer(sklearn_text.TfidfVectorizer, SaveLoad):  # type: ignore[m
     `token_pattern` or `analyzer` of your own runs in Python, and the counting after it natively.
     """
 
-    @property
-    def idf_(self) -> NDArray[Any]:
-        if "_idf" not in vars(self):
-            check_is_fitted(self, "vocabulary_")
-            raise AttributeError("there is no idf_ with use_idf=False")
-        weights: NDArray[Any] = self._idf
-        return weights
+    def __getstate__(self) -> dict[str, Any]:
+        """Files name none of scikit-learn's classes."""
+        state = dict(super().__getstate__())
+        if "_tfidf" in state:
+            state["_tfidf"] = dict(vars(state["_tfidf"]))
+        return state
 
-    @idf_.setter
-    def idf_(self, weights: Any) -> None:
-        self._validate_vocabulary()
-        if not self.use_idf or len(weights) != len(getattr(self, "vocabulary_", weights)):
-            raise ValueError("idf_ needs use_idf=True, and a weight for each term")
-        self._idf = np.asarray(weights)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        saved, idf = self.__dict__.pop("_tfidf", None), self.__dict__.pop("_idf", None)
+        if isinstance(saved, dict):
+            self._tfidf = sklearn_text.TfidfTransformer()
+            vars(self._tfidf).update(saved)
+        elif getattr(self, "vocabulary_", None) is not None:  # from version 1 of the format
+            self._start_weighting(idf)
+
+    def _start_weighting(self, idf: NDArray[Any] | None) -> None:
+        """As in scikit-learn, `_tfidf` keeps the settings that the model was fitted with."""
+        names = "norm", "use_idf", "smooth_idf", "sublinear_tf"
+        self._tfidf = sklearn_text.TfidfTransformer(**{name: getattr(self, name) for name in names})
+        self._tfidf.n_features_in_ = len(self.vocabulary_)
+        if idf is not None:
+            self._tfidf.idf_ = idf
 
     def fit(self, raw_documents: Any, y: Any = None) -> "TfidfVectorizer":
         self._fit(raw_documents)
@@ -49,12 +58,14 @@ class TfidfVectorizer(sklearn_text.TfidfVectorizer, SaveLoad):  # type: ignore[m
         return self._weigh(self._fit(raw_documents))
 
     def transform(self, raw_documents: Any) -> Any:
-        check_is_fitted(self, "vocabulary_")
+        check_is_fitted(self, ["vocabulary_", "_tfidf"])
         return self._weigh(self._count(self._features(raw_documents)))
 
     def _features(self, documents: Any) -> Features:
         if isinstance(documents, str):
             raise ValueError("Iterable over raw text documents expected, string object received.")
+        if self.analyzer == "word" and self.ngram_range[0] < 1 and self.ngram_range[1] != 1:
+            raise ValueError(f"ngram_range must start at 1 or more, not {self.ngram_range}")
         return features(self, documents, thread_count(None))
 
     def _count(self, found: Features) -> Bags:
@@ -68,12 +79,13 @@ class TfidfVectorizer(sklearn_text.TfidfVectorizer, SaveLoad):  # type: ignore[m
         self._validate_vocabulary()
         found = self._features(documents)
         bags = self._count(found) if self.fixed_vocabulary_ else self._learn(found)
-        self.__dict__.pop("_idf", None)
+        idf = None
         if self.use_idf:
             dfs = np.zeros(len(self.vocabulary_))
             add_by_id(bags.ids, None, dfs)
             ratios = (bags.documents + self.smooth_idf) / (dfs + self.smooth_idf)
-            self._idf = (np.log(ratios) + 1).astype(self._float_type())
+            idf = (np.log(ratios) + 1).astype(self._float_type())
+        self._start_weighting(idf)
         return bags
 
     def _learn(self, found: Features) -> Bags:
@@ -111,9 +123,10 @@ class TfidfVectorizer(sklearn_text.TfidfVectorizer, SaveLoad):  # type: ignore[m
         return np.float32 if np.dtype(self.dtype) == np.float32 else np.float64
 
     def _weigh(self, bags: Bags) -> Any:
-        local = Local.BINARY if self.binary else Local.LOG if self.sublinear_tf else Local.COUNT
-        by_term = np.ascontiguousarray(self.idf_ if self.use_idf else (), np.float64)
-        weighting = Weighting(local, by_term, Norm[str(self.norm).upper()], unknown=1)
+        fitted = self._tfidf
+        local = Local.BINARY if self.binary else Local.LOG if fitted.sublinear_tf else Local.COUNT
+        by_term = np.ascontiguousarray(getattr(fitted, "idf_", ()), np.float64)
+        weighting = Weighting(local, by_term, Norm[str(fitted.norm).upper()], unknown=1)
         matrix = Bags(*weighting.batch(*bags, bags)).csr(len(self.vocabulary_), self._float_type())
         if get_config().get("sparse_interface") == "sparray":
             return csr_array(matrix)
