@@ -11,6 +11,7 @@ import fastsem
 from fastsem.models import Doc2Vec
 from fastsem.models.callbacks import CallbackAny2Vec
 from fastsem.models.doc2vec import TaggedDocument, TaggedLineDocument
+from fastsem.similarities import HnswIndexer
 
 SMALL = {"vector_size": 12, "epochs": 3, "workers": 1}
 MODES = [
@@ -200,3 +201,39 @@ def test_a_callback_may_remove_words_and_tags(documents):
     model = Doc2Vec(documents, dm=0, callbacks=[Pruner()], **SMALL | {"epochs": 30})
     assert len(model.dv) == 400
     assert {tag % 8 for tag, _ in model.dv.most_similar(403)} == {3}
+
+
+@pytest.mark.parametrize("tags", [range(100, 125), range(1, 26), range(0, 2500, 100)])
+def test_only_real_tags_are_neighbours(sentences, tags, tmp_path):
+    documents = [TaggedDocument(words, [tag]) for words, tag in zip(sentences, tags, strict=False)]
+    model = Doc2Vec(documents, vector_size=8, min_count=1)
+    model.dv.save(tmp_path / "tags")
+    first, *others = tags
+    for dv in model.dv, fastsem.load(tmp_path / "tags", "r"):
+        assert_array_equal(dv[others[0]], dv.vectors[others[0]])
+        exact = sorted(others, key=lambda tag: -dv.similarity(first, tag))
+        for topn in 5, 100:
+            for found in (
+                dv.most_similar(first, topn=topn),
+                dv.most_similar_batch([first], topn)[0],
+                dv.most_similar_cosmul(first, topn=topn),
+                dv.most_similar(first, topn=topn, indexer=HnswIndexer(dv, workers=1)),
+            ):
+                assert [tag for tag, _ in found] == exact[:topn]
+        assert dv.rank(first, exact[-1]) == 24
+
+    gap = min(set(range(99)) - set(tags))
+    model.build_vocab([TaggedDocument(sentences[0], [gap])], update=True)
+    assert {tag for tag, _ in model.dv.most_similar(first, topn=100)} == {gap, *others}
+
+
+@pytest.mark.parametrize("tags", ["abcde", range(10, 15)])
+def test_an_unseen_number_trains_no_other_row(sentences, tags, caplog):
+    documents = [TaggedDocument(words, [tag]) for words, tag in zip(sentences, tags, strict=False)]
+    model = Doc2Vec(documents, vector_size=8, min_count=1, sample=0)
+    before, unseen = model.dv.vectors.copy(), [TaggedDocument(sentences[0], [3])]
+    model.train(unseen, total_examples=1, epochs=2)
+    assert_array_equal(model.dv.vectors, before)
+    assert "ignoring 1 unknown tags" in caplog.text
+    model.build_vocab(unseen, update=True)
+    assert {tag for tag, _ in model.dv.most_similar(3)} == set(tags)

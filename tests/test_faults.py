@@ -251,3 +251,13 @@ def test_bytes_that_do_not_decode_are_located(tmp_path):
             read()
     with path.open(encoding="latin-1") as file:
         assert list(corpora.EncodedCorpus(corpus_file=file))[1] == ["café", "1"]
+
+
+def test_a_tree_that_has_lost_words_says_so(sentences):
+    model = fastsem.models.Word2Vec(sentences, vector_size=4, epochs=1, hs=1, negative=0)
+    model.wv.remove_keys(["a3"])
+    with pytest.raises(ValueError, match="removed from a model with hs=1"):
+        model.build_vocab([["new"] * 9], update=True)
+    with pytest.raises(ValueError, match="removed from a model with hs=1"):
+        model.train(sentences, total_examples=3000, epochs=1)
+    assert len(model.wv) == len(model.wv.vectors) == 319

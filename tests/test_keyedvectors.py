@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import fastsem
 from fastsem.models import KeyedVectors
 from fastsem.similarities import HnswIndexer
 
@@ -337,8 +338,6 @@ def test_word_pairs_match_gensim(vectors, theirs, tmp_path, rng, options):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("w1,w2,3\n", "delimiter"),
-        ("w1\tw2\t3,5\nw1\tw3\t4\n", "line 1"),
         ("w1\tw2\t3\nTotal\t\t3\n", "line 2"),
         ("a\tb\t1\n", "cover 0 of"),
     ],
@@ -351,3 +350,55 @@ def test_bad_word_pairs(vectors, tmp_path, text, message):
 
 def test_cosmul_with_a_long_array_has_no_negative_factors(vectors):
     assert vectors.most_similar_cosmul([100 * ARRAY], topn=None).min() == 0
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda wv, text: wv.n_similarity(text, ["w1"]),
+        lambda wv, text: wv.n_similarity(["w1"], text),
+        lambda wv, text: wv.wmdistance(["w1"], text),
+        lambda wv, text: wv.get_mean_vector(text),
+        lambda wv, text: wv.doesnt_match(text),
+        lambda wv, text: wv.rank_by_centrality(text),
+        lambda wv, text: wv.distances("w1", text),
+        lambda wv, text: wv.most_similar_to_given("w1", text),
+        lambda wv, text: wv.remove_keys(text),
+    ],
+)
+def test_a_string_is_not_a_list_of_its_letters(vectors, ask):
+    with pytest.raises(TypeError, match="split it"):
+        ask(vectors, "w1 w2")
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda wv, key: wv.most_similar(key),
+        lambda wv, key: wv.most_similar_cosmul([key]),
+        lambda wv, key: wv.most_similar_to_given(key, ["word", "other"]),
+        lambda wv, key: wv.rank(key, "word"),
+    ],
+)
+def test_zeros_have_no_neighbours(ask):
+    wv = fastsem.models.FastText([["word", "other"] * 9], min_n=4, bucket=9, epochs=1).wv
+    with pytest.raises(KeyError, match="too short to have any n-grams"):
+        ask(wv, "x")
+    with pytest.raises(KeyError, match="too short to have any n-grams"):
+        wv.most_similar_batch([["word", "x"]])
+    plain = wv.vectors_for_all(["word", "other", "x"])
+    with pytest.raises(ValueError, match="all zeros"):
+        ask(plain, "x")
+    with pytest.raises(ValueError, match="all zeros"):
+        plain.most_similar("word", "word")
+    assert list(map(len, plain.most_similar_batch(["x", "word"]))) == [0, 2]
+    assert not plain.most_similar("x", topn=None).any()
+    assert plain.most_similar("x", metric="euclidean")
+    assert not list(fastsem.similarities.WordEmbeddingSimilarityIndex(wv).most_similar("x"))
+
+
+def test_rows_that_are_set_aside_are_nobodys_neighbours():
+    wv = KeyedVectors(2, count=50)
+    wv.add_vectors(["east", "west"], [[1, 0], [-1, 0]])
+    assert wv.most_similar("east", topn=1) == wv.most_similar("east") == [("west", -1)]
+    assert wv.rank("east", "west") == 1

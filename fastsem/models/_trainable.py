@@ -249,7 +249,7 @@ class Trainable(VocabularyBuilder):
         }
         if self.hs:
             parts.update(
-                node_vectors=self._weights(self, "syn1", shape, read_only), tree=self._tree()
+                tree=self._tree(), node_vectors=self._weights(self, "syn1", shape, read_only)
             )
         if self.negative or self.softmax:
             parts.update(target_vectors=self._weights(self, "syn1neg", shape, read_only))

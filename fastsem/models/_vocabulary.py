@@ -219,6 +219,13 @@ class VocabularyBuilder(CorpusModel):
         return keys, counts
 
     def _tree(self) -> Tree:
+        if len(getattr(self, "syn1", ())) > len(self.wv):
+            raise ValueError(
+                "words have been removed from a model with hs=1, whose tree needs them all. "
+                "It can be queried but not trained further; remove words from a copy of wv instead"
+            )
+        if "point" not in self.wv.expandos:
+            raise RuntimeError("the model has no syn1: call build_vocab after changing its loss")
         return Tree.from_attributes(self.wv.expandos)
 
     def _follow_rows(self) -> None:

@@ -61,8 +61,11 @@ class WordEmbeddingSimilarityIndex(TermSimilarityIndex):
         self.threshold, self.exponent = threshold, exponent
 
     def most_similar(self, t1: str, topn: int = 10) -> Similar:
-        if t1 in self.keyedvectors:
+        if self._has_direction(t1):
             yield from self._kept(self.keyedvectors.most_similar([t1], topn=topn, **self.kwargs))
+
+    def _has_direction(self, term: str) -> bool:
+        return term in self.keyedvectors and bool(np.count_nonzero(self.keyedvectors[term]))
 
     def _kept(self, similar: Similar) -> Similar:
         return [(term, score**self.exponent) for term, score in similar if score > self.threshold]
@@ -76,7 +79,7 @@ class WordEmbeddingSimilarityIndex(TermSimilarityIndex):
     def _in_batches(self, terms: list[str], topn: int) -> Iterator[Similar]:
         for start in range(0, len(terms), _TERMS_AT_ONCE):
             part = terms[start : start + _TERMS_AT_ONCE]
-            known = [term for term in part if term in self.keyedvectors]
+            known = [term for term in part if self._has_direction(term)]
             found = dict(zip(known, self.keyedvectors.most_similar_batch(known, topn), strict=True))
             yield from (self._kept(found.get(term, ())) for term in part)
 

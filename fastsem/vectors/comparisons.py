@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from fastsem.vectors import search
 from fastsem.vectors.neighbours import NeighbourQueries
 from fastsem.vectors.norms import cosine, unit
-from fastsem.vectors.table import Key, Vector
+from fastsem.vectors.table import Key, Vector, listed
 
 logger = logging.getLogger("fastsem.models.keyedvectors")
 
@@ -34,21 +34,25 @@ class Comparisons(NeighbourQueries):
         """One minus the cosine with each of `other_words`, or else with every key."""
         is_key = self._is_one_key(word_or_vector)
         vector = self.get_vector(word_or_vector) if is_key else word_or_vector
-        rows = [self.get_index(word) for word in other_words]
+        rows = [self.get_index(word) for word in listed(other_words)]
         return 1 - self.cosine_similarities(vector, self.vectors[rows] if rows else self.vectors)
 
     def closer_than(self, key1: Key, key2: Key) -> list[Key]:
         """The keys that are closer to `key1` than `key2` is."""
+        self._directed(self._term(key1, norm=False))
         distances, own = self.distances(key1), self.get_index(key1)
         rows = np.flatnonzero(distances < distances[self.get_index(key2)])
-        return [self.index_to_key[row] for row in rows.tolist() if row != own]
+        keys = (self.index_to_key[row] for row in rows.tolist() if row != own)
+        return list(itertools.filterfalse(self._is_vacant, keys))
 
     def rank(self, key1: Key, key2: Key) -> int:
         """The place of `key2` among the neighbours of `key1`, from 1."""
         return len(self.closer_than(key1, key2)) + 1
 
     def most_similar_to_given(self, key1: Key, keys_list: Sequence[Key]) -> Key:
-        return keys_list[int(np.argmax(unit(self[list(keys_list)]) @ unit(self[key1])))]
+        keys = listed(keys_list)
+        query = self._directed(self._term(key1, norm=True))
+        return keys[int(np.argmax(unit(self[keys]) @ query))]
 
     def relative_cosine_similarity(self, wa: Key, wb: Key, topn: int = 10) -> float:
         """The cosine of two keys, over the sum of those of the first's `topn` neighbours."""
@@ -66,7 +70,7 @@ class Comparisons(NeighbourQueries):
         ignore_missing: bool = True,
     ) -> Vector:
         """The weighted mean of keys and arrays. `pre_normalize` scales each key to length 1."""
-        items = list(keys)
+        items = listed(keys)
         if not items:
             raise ValueError("cannot compute mean with no input")
         shares = np.ones(len(items)) if weights is None else np.asarray(weights, float)
@@ -117,7 +121,8 @@ class Comparisons(NeighbourQueries):
         from ot import emd2
         from scipy.spatial.distance import cdist
 
-        bags = [Counter(word for word in words if word in self) for words in (document1, document2)]
+        documents = listed(document1), listed(document2)
+        bags = [Counter(word for word in words if word in self) for words in documents]
         if not all(bags):
             return float("inf")
         points = [np.array([self.get_vector(word, norm=norm) for word in bag]) for bag in bags]
@@ -125,7 +130,7 @@ class Comparisons(NeighbourQueries):
         return float(emd2(*masses, cdist(*points)))
 
     def _known(self, words: Iterable[Key]) -> list[Key]:
-        words = list(words)
+        words = listed(words)
         if unknown := [word for word in words if word not in self]:
             logger.warning("ignoring words that have no vectors: %s", unknown)
         return [word for word in words if word in self]

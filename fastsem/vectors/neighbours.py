@@ -1,7 +1,8 @@
 """Queries that rank the whole vocabulary."""
 
 import numbers
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -63,13 +64,19 @@ class NeighbourQueries(VectorTable):
             if metric == "euclidean":
                 return np.linalg.norm(matrix - query.vector, axis=1)
             return search.cosines(matrix, query.vector)
+        if metric == "cosine":
+            self._directed(query.vector)
         if indexer is None:
             return self._nearest([query], rows, topn, metric)[0]
         if metric != "cosine" or len(rows) != len(self):
             raise ValueError("an indexer searches all keys by cosine, and cannot be restricted")
-        found = indexer.most_similar(query.vector, topn + len(query.own_rows))
         own_keys = [self.index_to_key[row] for row in query.own_rows]
-        return [(key, score) for key, score in found if key not in own_keys][:topn]
+
+        def find(count: int) -> Neighbours:
+            found = indexer.most_similar(query.vector, count + len(own_keys))
+            return [(key, score) for key, score in found if key not in own_keys][:count]
+
+        return self._without_vacant(find(topn), topn, find)
 
     def most_similar_batch(
         self,
@@ -80,13 +87,18 @@ class NeighbourQueries(VectorTable):
         among: Iterable[Key] | None = None,
         metric: Metric = "cosine",
     ) -> list[Neighbours]:
-        """`most_similar(query)` for each query, many times sooner than one by one."""
+        """`most_similar(query)` for each query, many times sooner than one by one.
+
+        By cosine, a vector of zeros gets an empty list.
+        """
         if isinstance(queries, str):
             raise TypeError(f"expected a list of queries, such as [{queries!r}]")
         mixed = [self._query(query, None, metric) for query in queries]
         if topn < 1 or not mixed:
             return [[] for _ in mixed]
-        return self._nearest(mixed, self._candidates(0, None, restrict_vocab, among), topn, metric)
+        found = self._nearest(mixed, self._candidates(0, None, restrict_vocab, among), topn, metric)
+        ranked = (metric != "cosine" or np.count_nonzero(query.vector) for query in mixed)
+        return [each if is_ranked else [] for each, is_ranked in zip(found, ranked, strict=True)]
 
     def similar_by_key(
         self, key: Key, topn: int | None = 10, restrict_vocab: int | None = None
@@ -119,7 +131,7 @@ class NeighbourQueries(VectorTable):
         matrix = self.vectors[: restrict_vocab or None]
         above, below = np.ones((2, len(matrix)), np.float32)
         for item, weight in terms:
-            shifted = (1 + search.cosines(matrix, self._vector_of(item, norm=True))) / 2
+            shifted = (1 + search.cosines(matrix, self._directed(self._term(item, norm=True)))) / 2
             product = above if weight > 0 else below
             product *= np.maximum(shifted, 0) ** abs(weight)
         scores = above / (below + 0.000001)
@@ -127,8 +139,23 @@ class NeighbourQueries(VectorTable):
 
     def _ranked(self, scores: Vector, topn: int, skip: set[int] | None = None) -> Neighbours:
         skip = skip or set()
-        rows = search.highest(scores, topn + len(skip))
-        return self._named(rows, scores[rows], skip, topn)
+
+        def find(count: int) -> Neighbours:
+            rows = search.highest(scores, count + len(skip))
+            return self._named(rows, scores[rows], skip, count)
+
+        return self._without_vacant(find(topn), topn, find)
+
+    def _without_vacant(
+        self, found: Neighbours, topn: int, find: Callable[[int], Neighbours]
+    ) -> Neighbours:
+        """Searches again for more, if some rows that were `found` stand for nothing."""
+        asked = topn
+        while True:
+            real = [pair for pair in found if not self._is_vacant(pair[0])]
+            if len(real) >= topn or len(found) < asked:
+                return real[:topn]
+            found = find(asked := 16 * asked)
 
     def _named(self, rows: search.Rows, scores: Vector, skip: set[int], topn: int) -> Neighbours:
         pairs = zip(rows.tolist(), scores.tolist(), strict=True)
@@ -136,6 +163,19 @@ class NeighbourQueries(VectorTable):
         return [(keys[row], score) for row, score in pairs if row >= 0 and row not in skip][:topn]
 
     def _nearest(
+        self, queries: Sequence[_Query], rows: range | search.Rows, topn: int, metric: Metric
+    ) -> list[Neighbours]:
+        found = self._search(queries, rows, topn, metric)
+        if not self._vacant and (not len(self) or self.index_to_key[-1] is not None):
+            return found
+
+        def find(query: _Query, count: int) -> Neighbours:
+            return self._search([query], rows, count, metric)[0]
+
+        pairs = zip(found, queries, strict=True)
+        return [self._without_vacant(each, topn, partial(find, query)) for each, query in pairs]
+
+    def _search(
         self, queries: Sequence[_Query], rows: range | search.Rows, topn: int, metric: Metric
     ) -> list[Neighbours]:
         spare = max(len(query.own_rows) for query in queries)
@@ -175,13 +215,29 @@ class NeighbourQueries(VectorTable):
         terms = list(self._terms(positive, negative))
         if not terms:
             raise ValueError("cannot compute similarity with no input")
-        vectors = [weight * self._vector_of(item, metric == "cosine") for item, weight in terms]
+        vectors = [weight * self._term(item, metric == "cosine") for item, weight in terms]
         total: Any = sum(vectors[1:], vectors[0])
         if np.count_nonzero(np.isfinite(total)) < len(total):
             raise ValueError("the query's vector is not finite")
         net = sum(weight for _, weight in terms)
         vector = unit(total) if metric == "cosine" else total / (net if net > 0 else 1)
         return _Query(vector, self._own_rows(terms))
+
+    def _term(self, item: Any, norm: bool) -> Vector:
+        """`_vector_of`, but for the zeros that FastText gives a word of which it knows nothing."""
+        vector = self._vector_of(item, norm)
+        if not (
+            np.count_nonzero(vector) or isinstance(item, np.ndarray) or self.has_index_for(item)
+        ):
+            raise KeyError(f"Key '{item}' not present, and too short to have any n-grams")
+        return vector
+
+    @staticmethod
+    def _directed(vector: Vector) -> Vector:
+        """All keys are equally near to zeros, so any ranking of them would be arbitrary."""
+        if not np.count_nonzero(vector):
+            raise ValueError("the query's vector is all zeros, so it has no neighbours")
+        return vector
 
     def _terms(self, positive: Any, negative: Any) -> Iterator[tuple[Any, float]]:
         """Keys and vectors with their weights. A pair keeps its own, in either list."""

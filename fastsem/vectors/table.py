@@ -36,6 +36,13 @@ def _gone(name: str) -> property:
     return property(refuse, refuse)
 
 
+def listed(keys: Iterable[Key]) -> list[Key]:
+    """Refuses a string, whose letters would be taken for keys."""
+    if isinstance(keys, (str, bytes)):
+        raise TypeError(f"expected a list of keys, not the string {keys!r:.80}: split it first")
+    return list(keys)
+
+
 def first_vectors(count: int, known: Vector, seed: int | None) -> Vector:
     """`count` rows: the known ones, then those that gensim would draw for this seed."""
     vectors = np.random.default_rng(seed).random((count, known.shape[1]), np.float32)
@@ -52,6 +59,10 @@ class VectorTable(SaveLoad):
     vocab, index2word, index2entity, vectors_norm = map(_gone, _GENSIM_3_NAMES)
     # Where each row was before any sorting or removing, until a model has moved its own rows too.
     _former_rows: NDArray[np.intp] | None = None
+    #: Whether the keys are numbers that a file gave as strings, so that 5 must not mean row 5.
+    _numbers_as_text = False
+    #: Keys that only fill the gaps among Doc2Vec's integer tags. They are nobody's neighbours.
+    _vacant: frozenset[Key] = frozenset()
     _key_lines = b""
     _scans = 0
     _unsaved: ClassVar[tuple[str, ...]] = ("_scans", "_key_lines")
@@ -161,10 +172,13 @@ class VectorTable(SaveLoad):
             return row
         if isinstance(key, _INTEGERS) and 0 <= key < len(self):
             owner = self.index_to_key[key]
-            if owner == key or not isinstance(owner, _INTEGERS):
+            are_numbers = self._numbers_as_text or isinstance(owner, _INTEGERS)
+            if not are_numbers or owner in (key, str(key)):
                 return int(key)
         if default is None:
-            raise KeyError(f"Key '{key}' not present")
+            is_text = isinstance(key, _INTEGERS) and str(key) in self.key_to_index
+            advice = f' as a number; use the string "{key}"' if is_text else ""
+            raise KeyError(f"Key '{key}' not present{advice}")
         return default
 
     def _scan(self, key: Key) -> int:
@@ -254,11 +268,20 @@ class VectorTable(SaveLoad):
             positions = [sources[key] for key in known + keys]
         if not (rows or keys):
             return
+        self._occupy(self.index_to_key[row] for row in rows)
         rows += self._add_keys(keys)
         self.vectors[rows] = weights[positions]
         self.allocate_vecattrs(columns, [values.dtype for values in columns.values()])
         for name, values in columns.items():
             self.expandos[name][rows] = values[positions]
+
+    def _occupy(self, keys: Iterable[Key]) -> None:
+        if self._vacant:
+            self._vacant = self._vacant.difference(keys)
+
+    def _is_vacant(self, key: Key) -> bool:
+        """Whether it stands for a gap among tags, or for a row that is set aside."""
+        return None not in self.key_to_index if key is None else key in self._vacant
 
     def _add_keys(self, keys: Sequence[Key]) -> list[int]:
         """Their rows: first any that were set aside, then new ones."""
@@ -308,12 +331,14 @@ class VectorTable(SaveLoad):
     def _take_keys(self, other: "VectorTable") -> None:
         self.index_to_key, self.key_to_index = list(other.index_to_key), dict(other.key_to_index)
         self.expandos = {name: values.copy() for name, values in other.expandos.items()}
+        if self._vacant or other._vacant:
+            self._vacant = other._vacant
 
     def remove_keys(self, keys: Iterable[Key]) -> None:
         """Remove keys, with their vectors and attributes. The rest keep their order."""
-        if isinstance(keys, str):
-            raise TypeError(f"expected a list of keys, such as [{keys!r}]")
-        self._keep_rows(np.delete(np.arange(len(self)), [self.get_index(key) for key in keys]))
+        rows = [self.get_index(key) for key in listed(keys)]
+        self._occupy(self.index_to_key[row] for row in rows)
+        self._keep_rows(np.delete(np.arange(len(self)), rows))
 
     def sort_by_descending_frequency(self) -> None:
         if len(self):
