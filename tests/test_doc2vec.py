@@ -237,3 +237,17 @@ def test_an_unseen_number_trains_no_other_row(sentences, tags, caplog):
     assert "ignoring 1 unknown tags" in caplog.text
     model.build_vocab(unseen, update=True)
     assert {tag for tag, _ in model.dv.most_similar(3)} == set(tags)
+
+
+@pytest.mark.parametrize("convert", [np.float64, np.asfortranarray])
+@pytest.mark.parametrize("name", ["vectors", "syn1neg"])
+def test_inference_sees_edits_to_arrays_that_it_must_convert(sentences, name, convert):
+    model = Doc2Vec([TaggedDocument(words, [0]) for words in sentences[:99]], vector_size=8)
+    owner = model.wv if name == "vectors" else model
+    setattr(owner, name, convert(getattr(owner, name)))
+    before = model.infer_vector(sentences[0])
+    getattr(owner, name)[:] *= -3
+    after = model.infer_vector(sentences[0])
+    assert not np.array_equal(after, before)
+    setattr(owner, name, np.ascontiguousarray(getattr(owner, name), np.float32))
+    assert_array_equal(model.infer_vector(sentences[0]), after)

@@ -36,6 +36,11 @@ def test_models(questions, name, mmap):
     assert flat(questions[name](model)) == pytest.approx(ANSWERS[name], abs=1e-5)
 
 
+def test_gaps_among_tags_are_found():
+    dv = fastsem.load("doc2vec-gaps.model").dv
+    assert {tag for tag, _ in dv.most_similar("a", topn=99)} == {10, 11, 12, 13, "b"}
+
+
 def test_a_ufunc():
     assert fastsem.load("ufunc.model")[[(0, 4)]] == [(0, 2)]
 

@@ -21,7 +21,7 @@ from fastsem.models.word2vec import Word2Vec
 from fastsem.training.feed import Feed
 from fastsem.training.inference import Inference
 from fastsem.training.network import Composition, Documents, as_locks
-from fastsem.training.tags import TaggedFeed, new_tags, tag_rows
+from fastsem.training.tags import TaggedFeed, find_gaps, new_tags, tag_rows
 from fastsem.training.vocabulary import TrimRule
 from fastsem.vectors.norms import unit
 from fastsem.vectors.table import Vector
@@ -95,6 +95,12 @@ class Doc2Vec(Word2Vec):
             callbacks=callbacks,
             **kwargs,
         )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        # gensim, whose models have these events, does not count the documents of integer tags.
+        if "lifecycle_events" not in state and self.dv is not None:
+            find_gaps(self.dv)
 
     @property
     def dm(self) -> bool:
@@ -304,7 +310,12 @@ class Doc2Vec(Word2Vec):
         losses = self.hs, self.negative, self.ns_exponent, self.softmax
         key = *map(id, (*arrays, *self.wv.expandos.values())), len(self.wv), *settings, *losses
         cached = self._inference
-        if cached is None or cached[0][0] != key:
+        if cached is not None and cached[0][0] == key:
+            return cached[1]
+        inference = Inference(network := self._network(read_only=True))
+        used = network.vectors, network.node_vectors, network.target_vectors
+        # An array that had to be converted is a copy, which would miss later edits.
+        if all(b is None or np.may_share_memory(a, b) for a, b in zip(arrays, used, strict=True)):
             held = arrays, dict(self.wv.expandos)  # so that their ids are not reused
-            cached = self._inference = (key, held), Inference(self._network(read_only=True))
-        return cached[1]
+            self._inference = (key, held), inference
+        return inference

@@ -65,8 +65,9 @@ def _rows(tags: Iterable[Any], table: VectorTable) -> NDArray[np.int64]:
 
 def find_gaps(table: VectorTable) -> None:
     """For tags that fastsem counted before it marked gaps: they are the numbers of no document."""
-    counts = table.expandos.get("doc_count", np.ones(0))[: len(table.vectors)]
-    if "_vacant" not in vars(table):
+    counts = table.expandos.get("doc_count")
+    if counts is not None and "_vacant" not in vars(table):
+        counts = counts[: len(table.vectors)]
         unused = np.flatnonzero(counts[: np.flatnonzero(counts).max(initial=0)] == 0).tolist()
         table._vacant = frozenset(row for row in unused if table.index_to_key[row] == row)
 
