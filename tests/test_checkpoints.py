@@ -6,14 +6,18 @@ import shutil
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from numpy.testing import assert_array_equal
 
 import fastsem
+from fastsem import distributed
+from fastsem.cli import main
 from fastsem.corpora import EncodedCorpus
 from fastsem.models import Cooccurrence, Doc2Vec, FastText, GloVe, Word2Vec
 from fastsem.models.callbacks import CallbackAny2Vec, Checkpoint, CheckpointError, StopTraining
 from fastsem.models.doc2vec import TaggedDocument
 from fastsem.training import engines, epochs
+from fastsem.utils import SaveLoad
 
 SMALL = {"vector_size": 12, "epochs": 3}
 MODELS = {
@@ -288,3 +292,47 @@ def test_a_file_that_another_run_has_taken_over_stays(kind, tmp_path):
     with pytest.raises(CheckpointError, match="another run"):
         kind(list(Walks(1)), callbacks=[TakeOver(), Checkpoint(tmp_path / "run", 0)])
     assert (tmp_path / "run").read_bytes() == (tmp_path / "other").read_bytes()
+
+
+def write_walks(path, seed):
+    """Files of one size, with every pair of words. They differ in all but the commonest word."""
+    swap = {"11": "12", "12": "11"} if seed else {}
+    lines = ([swap.get(word, word) for word in ["0", *words]] for words in Walks(0))
+    path.write_text("".join(" ".join(words) + "\n" for words in lines))
+    return path
+
+
+@pytest.mark.parametrize("finished", [False, True])
+@pytest.mark.parametrize("kind", [Word2Vec, GloVe])
+def test_a_cluster_knows_its_text(client, kind, finished, tmp_path):
+    first, second = (write_walks(tmp_path / f"{seed}.txt", seed) for seed in (0, 1))
+    callbacks = [Checkpoint(tmp_path / "run"), *[Stop()] * (not finished)]
+    distributed.train(client, kind(**SMALL), first, shard_bytes=3000, callbacks=callbacks)
+    model = fastsem.load(tmp_path / "run")
+    with pytest.raises(ValueError, match="began with"):
+        distributed.resume(client, model, second)
+    distributed.resume(client, model, first, callbacks=[Checkpoint(tmp_path / "run")])
+    assert len(fastsem.load(tmp_path / "run").loss_history) == 3
+
+
+@pytest.mark.parametrize("name", ["word2vec", "doc2vec", "glove"])
+def test_the_command_line(name, tmp_path, monkeypatch):
+    def train(seed, checkpoint="run"):
+        text = write_walks(tmp_path / "text", seed)
+        line = f"train {text.name} -m {name} -o out.model --checkpoint {checkpoint} --resume"
+        return CliRunner().invoke(main, line.split(), catch_exceptions=False)
+
+    def save(model, path):
+        if path == "full" and os.path.exists(path):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        whole_save(model, path)
+
+    monkeypatch.chdir(tmp_path)
+    assert (train(0).exit_code, train(0).exit_code) == (0, 0)
+    assert "began with" in train(1).stderr
+    os.remove("out.model")
+    whole_save = SaveLoad.save
+    monkeypatch.setattr(SaveLoad, "save", save)
+    failed = train(0, "full")
+    assert (failed.exit_code, "wrote out.model, but cannot save" in failed.stderr) == (1, True)
+    assert fastsem.load("out.model").loss_history

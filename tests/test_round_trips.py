@@ -75,7 +75,7 @@ def things(tmp_path_factory):
 def test_there_is_a_specimen_of_every_class(things):
     own = {kind for kind in _family(SaveLoad) if kind.__module__.startswith("fastsem.")}
     missing = {kind for kind in own if not any(isinstance(t, kind) for t, _ in things.values())}
-    assert {kind.__name__ for kind in missing} <= {"Shard", "WikiCorpus"}
+    assert {kind.__name__ for kind in missing} <= {"Shard", "WikiCorpus"}  # tested elsewhere
 
 
 @writers

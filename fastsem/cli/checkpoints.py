@@ -1,15 +1,17 @@
 """What `--checkpoint`, `--checkpoint-every` and `--resume` mean."""
 
+import contextlib
 import os
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
 import fastsem
 from fastsem.cli.output import note
-from fastsem.cli.paths import check_output
+from fastsem.cli.paths import check_output, save_model
 from fastsem.cli.settings import MODELS
-from fastsem.models.callbacks import Checkpoint
+from fastsem.models.callbacks import Checkpoint, CheckpointError
 
 OPTIONS = {"checkpoint", "checkpoint_every", "resume"}
 
@@ -29,6 +31,16 @@ def check(given: dict[str, Any], output: str, sources: list[Any]) -> None:
 def callbacks(given: dict[str, Any]) -> list[Checkpoint]:
     path = given.get("checkpoint")
     return [] if path is None else [Checkpoint(path, given.get("checkpoint_every", 600))]
+
+
+@contextlib.contextmanager
+def rescuing(output: str) -> Iterator[None]:
+    """Write the output even if the last checkpoint fails: it may be on another disk."""
+    try:
+        yield
+    except CheckpointError as error:
+        save_model(error.model, output)
+        raise click.ClickException(f"wrote {output}, but {error.strerror}") from error
 
 
 def saved_model(name: str, given: dict[str, Any]) -> Any:

@@ -83,12 +83,14 @@ def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **opti
     checkpoints.check(given, output, sources)
     started = time.perf_counter()
     if "scheduler" in given:
-        model = _on_cluster(given.pop("scheduler"), name, files, tokenizer, given)
+        with checkpoints.rescuing(output):
+            model = _on_cluster(given.pop("scheduler"), name, files, tokenizer, given)
         counts = model.wv.expandos["count"] if hasattr(model, "wv") else model.word_counts
         words, tokens = len(counts), getattr(model, "corpus_total_words", int(counts.sum()))
     elif name in MODELS:
         text = read_corpus(files, tokenizer, name == "doc2vec", given)
-        model = _here(name, text, given)
+        with checkpoints.rescuing(output):
+            model = _here(name, text, given)
         words, tokens = len(getattr(model, "wv", model).index_to_key), len(text.ids)
     else:
         model = index_files(files, name, tokenizer, **{_OF_LSA[key]: given[key] for key in given})

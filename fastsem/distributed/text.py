@@ -13,6 +13,7 @@ from fastsem.distributed.shards import shards_for
 from fastsem.distributed.team import Forgotten, Team
 from fastsem.text.tokenizer import AnyTokenizer
 from fastsem.training.feed import Feed
+from fastsem.training.fingerprints import fingerprint, text_digest
 
 logger = logging.getLogger(__name__)
 
@@ -42,8 +43,9 @@ class DealtText:
         self.team = Team(client)
         self._shards, self.shard_bytes = shards_for(self.team, corpus, tokenizer, shard_bytes)
         self._deal()
-        self.sizes: list[Size] = []
-        self.sizes = self.persevere(self._measure)
+        self._digests: list[int] = []
+        self.sizes, self._digests = self.persevere(self._measure)
+        self.fingerprint = fingerprint("shards", self._digests)
         self.total = Size(*map(sum, zip(*self.sizes, strict=True)))
         if not self.total.tokens:
             raise ValueError("the corpus gave no sentences: its files are empty")
@@ -98,13 +100,14 @@ class DealtText:
                 encode = partial(self._shards[number].encoded, share)
                 self._texts[number] = self.team.submit(rank, encode)
 
-    def _measure(self) -> list[Size]:
-        sizes = self.team.gather(self.team.client.map(_size, self._texts, pure=False))
-        for shard, size, earlier in zip(self._shards, sizes, self.sizes, strict=False):
-            if size != earlier:
+    def _measure(self) -> tuple[list[Size], list[int]]:
+        found = self.team.gather(self.team.client.map(_measured, self._texts, pure=False))
+        sizes, digests = [size for size, _ in found], [digest for _, digest in found]
+        for shard, digest, earlier in zip(self._shards, digests, self._digests, strict=False):
+            if digest != earlier:
                 raise ValueError(f"{shard} has changed")
-        return sizes
+        return sizes, digests
 
 
-def _size(text: EncodedCorpus) -> Size:
-    return Size(len(text), len(text.ids))
+def _measured(text: EncodedCorpus) -> tuple[Size, int]:
+    return Size(len(text), len(text.ids)), text_digest(text)

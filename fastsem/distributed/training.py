@@ -10,6 +10,7 @@ from fastsem.distributed.text import DealtText
 from fastsem.models import Doc2Vec, GloVe, Word2Vec
 from fastsem.models.callbacks import CallbackAny2Vec, Checkpoint
 from fastsem.text.tokenizer import AnyTokenizer
+from fastsem.training.fingerprints import recognised
 from fastsem.training.run import Run
 
 Model = TypeVar("Model", bound=Word2Vec | GloVe)
@@ -58,16 +59,20 @@ def resume(
     merges: int | None = None,
     callbacks: Iterable[CallbackAny2Vec] = (),
 ) -> Model:
-    """Finish a `train` that a checkpoint, an error or Ctrl-C caught. The cluster may be another."""
+    """Finish a `train` that a checkpoint, an error or Ctrl-C caught. The cluster may be another.
+
+    Other text is refused, even if that training did finish.
+    """
     _check(model, merges)
     run: Any = model._unfinished_run()
-    if run is not None:
-        shard_bytes = run.shard_bytes if isinstance(run, Run) else run.get("shard_bytes")
-        text = DealtText(client, files, tokenizer, shard_bytes, model.memory_limit)
-        if isinstance(model, GloVe):
-            _train_glove(model, text, run, callbacks)
-        elif isinstance(model, Word2Vec):
-            _train_words(model, text, run, merges, callbacks)
+    if (state := model._run or model._finished) is None:
+        return model
+    text = DealtText(client, files, tokenizer, state.get("shard_bytes"), model.memory_limit)
+    recognised(state.get("content"), text.fingerprint)
+    if run and isinstance(model, GloVe):
+        _train_glove(model, text, run, callbacks)
+    elif run and isinstance(model, Word2Vec):
+        _train_words(model, text, run, merges, callbacks)
     return model
 
 
@@ -78,7 +83,7 @@ def _train_words(
     merges: int | None,
     callbacks: Iterable[CallbackAny2Vec],
 ) -> None:
-    callbacks, run.shard_bytes = list(callbacks), text.shard_bytes
+    callbacks, run.shard_bytes, run.content = list(callbacks), text.shard_bytes, text.fingerprint
     model._carry_out(run, Rounds(model, text, merges, _may_edit(callbacks)), callbacks)
 
 
@@ -86,7 +91,8 @@ def _train_glove(
     model: GloVe, text: DealtText, run: dict[str, Any], callbacks: Iterable[CallbackAny2Vec]
 ) -> None:
     model._follow_wv()
-    callbacks, run["shard_bytes"] = list(callbacks), text.shard_bytes
+    callbacks = list(callbacks)
+    run.update(shard_bytes=text.shard_bytes, content=text.fingerprint)
     model._carry_out(run, Blocks(model, text, model._seeds(run), _may_edit(callbacks)), callbacks)
 
 

@@ -1,6 +1,5 @@
 """A corpus as the engine takes it, pass after pass."""
 
-import zlib
 from collections.abc import Iterator, Mapping
 from itertools import repeat
 from typing import Any
@@ -44,13 +43,6 @@ class Feed:
         if self.text is not None:
             return iter([self.text] if len(self.text.ends) else [])
         return whole_sentences(self._text_source.batches(self._encoder, 1))
-
-    def fingerprint(self) -> list[int]:
-        """The same for the same fixed corpus, and seldom for another."""
-        if self.text is None:
-            return []
-        ids, ends = self.text
-        return [len(ends), len(ids), zlib.crc32(ends[:: len(ends) // 1000 + 1].tobytes())]
 
     def tags(self, batch: Batch) -> TagRows | None:
         """The tags of the batch that was read last, if its sentences have any."""
