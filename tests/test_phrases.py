@@ -142,3 +142,27 @@ def test_mistakes_are_named_and_change_nothing():
             model[bad]
     assert dict(model.vocab) == before
     assert (model[[]], model[["", "new", "york"]]) == ([], ["", "new_york"])
+
+
+@pytest.mark.parametrize("hook", ["score_candidate", "analyze_sentence"])
+def test_a_subclass_has_its_say(hook, sentences):
+    def subclass(base):
+        def score_candidate(self, word_a, word_b, in_between):
+            found = base.score_candidate(self, word_a, word_b, in_between)
+            return (None, None) if word_a.startswith("a") else found
+
+        def analyze_sentence(self, sentence):
+            return (
+                (token.upper(), score) for token, score in base.analyze_sentence(self, sentence)
+            )
+
+        kind = type("Mine", (base,), {hook: locals()[hook]})
+        return kind(sentences, 2, 0.5, connector_words=frozenset(["b0", "b1"]))
+
+    ours, theirs, texts = subclass(Phrases), subclass(gensim.models.Phrases), sentences[:200]
+    expected = [theirs[words] for words in texts]
+    assert expected != list(Phrases(sentences, 2, 0.5, connector_words=["b0", "b1"])[texts])
+    assert [ours[words] for words in texts] == list(ours[texts]) == expected
+    assert list(EncodedCorpus(ours[texts])) == expected
+    assert ours.find_phrases(texts) == theirs.find_phrases(texts)
+    assert ours.export_phrases() == theirs.export_phrases()

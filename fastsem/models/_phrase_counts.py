@@ -8,8 +8,8 @@ import numpy as np
 from fastsem._native.phrase_table import PhraseTable
 
 
-def readings(phrase: str, delimiter: str, connectors: Container[str]) -> Iterator[tuple[str, str]]:
-    """Each first and last token that would make the phrase, with any connectors between them.
+def readings(phrase: str, delimiter: str, connectors: Container[str]) -> Iterator[list[str]]:
+    """The tokens that would make the phrase: two words, and any connectors between them.
 
     Tokens may hold the delimiter themselves.
     """
@@ -18,13 +18,16 @@ def readings(phrase: str, delimiter: str, connectors: Container[str]) -> Iterato
         cuts.append(at)
         at = phrase.find(delimiter, at + 1)
     for number, end in enumerate(cuts):
-        if (first := phrase[:end]) in connectors:
+        if phrase[:end] in connectors:
             continue
-        starts = [end + len(delimiter)]  # of the tokens that may follow
+        before = {end + len(delimiter): [phrase[:end]]}  # the tokens, by where the next starts
         for cut in cuts[number + 1 :] if connectors else ():
-            if any(start <= cut and phrase[start:cut] in connectors for start in starts):
-                starts.append(cut + len(delimiter))
-        yield from ((first, phrase[at:]) for at in starts if phrase[at:] not in connectors)
+            for start, tokens in list(before.items()):
+                if start <= cut and phrase[start:cut] in connectors:
+                    before[cut + len(delimiter)] = [*tokens, phrase[start:cut]]
+        for start, tokens in before.items():
+            if phrase[start:] not in connectors:
+                yield [*tokens, phrase[start:]]
 
 
 class PhraseCounts(MutableMapping[str, int]):

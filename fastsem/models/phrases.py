@@ -18,6 +18,7 @@ from fastsem.config import thread_count
 from fastsem.corpora.bags import peek
 from fastsem.corpora.batch import Batch, Sentences
 from fastsem.corpora.encoded import stream
+from fastsem.corpora.in_memory import TokenIterable
 from fastsem.corpora.sources import DerivedCorpus
 from fastsem.corpora.transformed import TransformationABC, TransformedCorpus
 from fastsem.models._phrase_counts import PhraseCounts, readings
@@ -61,16 +62,22 @@ def npmi_scorer(
 
 _SCORERS = {"default": original_scorer, "npmi": npmi_scorer}
 _NATIVE: dict[Any, Scoring] = {original_scorer: Scoring.ORIGINAL, npmi_scorer: Scoring.NPMI}
+_HOOKS = "score_candidate", "analyze_sentence"
 
 
 class PhrasedCorpus(DerivedCorpus, TransformedCorpus):
     """Sentences with their phrases joined."""
 
     def _sentences(self) -> Iterator[list[str]]:
+        if self.obj._overrides(*_HOOKS):
+            return (self.obj[as_list(sentence)] for sentence in self.corpus)
         join = self.obj._new_joiner().sentence
         return (join(sentence, False) for sentence in self.corpus)
 
     def batches(self, encoder: SentenceEncoder, threads: int) -> Iterator[Batch]:
+        if self.obj._overrides(*_HOOKS):
+            yield from TokenIterable(self._sentences()).batches(encoder, threads)
+            return
         joiner = self.obj._new_joiner()
         for text, tokens in stream(self.corpus, threads):
             yield Batch(*joiner.batch(*text, tokens, encoder))
@@ -96,6 +103,12 @@ class _PhraseModel(TransformationABC):
             self._kept = settings, self._new_joiner()
         return self._kept[1]
 
+    def _overrides(self, *methods: str) -> bool:
+        """Whether a user's subclass has its own idea of phrases, which the joiner cannot follow."""
+        if type(self) in (Phrases, FrozenPhrases):
+            return False
+        return any(getattr(self, name).__module__ != __name__ for name in methods)
+
     def __getitem__(self, sentence: Any) -> Any:
         """A sentence with its phrases joined, or lazily a corpus of them."""
         if type(sentence) is not list or (sentence and type(sentence[0]) is not str):
@@ -104,18 +117,39 @@ class _PhraseModel(TransformationABC):
             many, sentence = peek(sentence, lambda first: not isinstance(first, str))
             if many:
                 return PhrasedCorpus(self, sentence)
+        if self._overrides(*_HOOKS):
+            return [token for token, _ in self.analyze_sentence(as_list(sentence))]
         return self._joiner().sentence(sentence, False)
+
+    def score_candidate(
+        self, word_a: str, word_b: str, in_between: Iterable[str]
+    ) -> tuple[str, float] | tuple[None, None]:
+        """The phrase and its score, if these words make one."""
+        raise NotImplementedError
 
     def analyze_sentence(self, sentence: Iterable[str]) -> Iterator[tuple[str, float | None]]:
         """Each token of the result, with its score if it is a phrase and otherwise None."""
+        if self._overrides("score_candidate"):
+            return self._analyze_by_candidate(as_list(sentence))
         return iter(self._joiner().sentence(sentence, True))
+
+    def _analyze_by_candidate(self, words: list[str]) -> Iterator[tuple[str, float | None]]:
+        ends = [at for at, word in enumerate(words) if word not in self.connector_words]
+        done = 0
+        for first, last in itertools.pairwise(ends):
+            if first >= done:
+                found = self.score_candidate(words[first], words[last], words[first + 1 : last])
+                if found[1] is not None:
+                    yield from ((word, None) for word in words[done:first])
+                    yield found
+                    done = last + 1
+        yield from ((word, None) for word in words[done:])
 
     def find_phrases(self, sentences: Iterable[Iterable[str]]) -> dict[str, float]:
         """The phrases in some sentences, with their scores."""
-        joiner, found = self._new_joiner(), dict[str, float]()
-        for sentence in sentences:
-            found.update(joiner.phrases(sentence))
-        return found
+        find = self.analyze_sentence if self._overrides(*_HOOKS) else self._new_joiner().phrases
+        pairs = itertools.chain.from_iterable(map(find, sentences))
+        return {phrase: score for phrase, score in pairs if score is not None}
 
 
 class Phrases(_PhraseModel):
@@ -220,7 +254,6 @@ class Phrases(_PhraseModel):
     def score_candidate(
         self, word_a: str, word_b: str, in_between: Iterable[str]
     ) -> tuple[str, float] | tuple[None, None]:
-        """The phrase and its score, if these words make one."""
         phrase, count = self.delimiter.join([word_a, *in_between, word_b]), self.vocab.table.get
         counts = count(word_a), count(word_b), count(phrase)
         if min(counts) > 0 and (score := self._score(*counts)) > self.threshold:
@@ -233,12 +266,11 @@ class Phrases(_PhraseModel):
 
     def _phrases(self) -> Iterator[tuple[str, Scores]]:
         rare_fail = self.scoring is npmi_scorer or (self.scoring in _NATIVE and self.threshold >= 0)
-        count, connectors = self.vocab.table.get, self.connector_words
+        rare_fail, delimiter = rare_fail and not self._overrides(*_HOOKS), self.delimiter
         for key in self.vocab.at_least(self.min_count if rare_fail else 1):
             scores = {}
-            for first, last in readings(key, self.delimiter, connectors):
-                counts = count(first), count(last), count(key)
-                if min(counts) > 0 and (score := self._score(*counts)) > self.threshold:
+            for first, *between, last in readings(key, delimiter, self.connector_words):
+                if (score := self.score_candidate(first, last, between)[1]) is not None:
                     scores[len(first), len(last)] = score
             if scores:
                 yield key, scores
