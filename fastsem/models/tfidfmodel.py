@@ -171,7 +171,9 @@ class TfidfModel(WeightingModel):
         norm = self.smartirs[2] if self.smartirs and self.pivot is None else None
         if norm == "u":
             self.pivot = entries / documents
-        elif norm == "b" and self.cfs:
+        elif norm == "b":
+            if not self.cfs:
+                raise ValueError("the SMART norm 'b' needs pivot=, or a dictionary with its cfs")
             sizes = (count * (self.term_lens[term] + 1) for term, count in self.cfs.items())
             self.pivot = sum(sizes) / documents
 
