@@ -1,5 +1,6 @@
 """Text as people store it."""
 
+import bz2
 import csv
 import gzip
 import io
@@ -74,6 +75,7 @@ ROWS = [["id", "text"], *enumerate(TEXTS)]
 RECORDS = [{"id": number, "text": text} for number, text in enumerate(TEXTS)]
 TABLE = pa.Table.from_pylist(RECORDS)
 LISTS = pa.table({"id": range(6), "tokens": [tokens or None for tokens in TOKENS]})
+PACKERS = {"gz": gzip.compress, "zst": zstd.compress, "bz2": bz2.compress}
 FORMS = {
     "a.jsonl": as_jsonl(RECORDS),
     "utf8.jsonl": "\ufeff" + as_jsonl(RECORDS, ensure_ascii=False).replace("\n", "\r\n\r\n"),
@@ -84,6 +86,8 @@ FORMS = {
     "array.json": json.dumps(RECORDS),
     "pretty.json": json.dumps(RECORDS, indent=1),
     "lines.json": as_jsonl(RECORDS).rstrip(),
+    "array.jsonl": json.dumps(RECORDS, indent=1),
+    "two-rows.csv": as_csv([["", "Facts"], *ROWS]),
     "a.csv": as_csv(ROWS),
     "excel.CSV": "\ufeffsep=;\r\n" + as_csv([["ID", " Text"], *ROWS[1:]], delimiter=";"),
     "title.csv": as_csv([["Our texts", ""], [], *ROWS], quoting=csv.QUOTE_ALL),
@@ -100,10 +104,10 @@ FORMS = {
 
 
 @pytest.mark.parametrize("name", FORMS)
-@pytest.mark.parametrize("rename", ["{}", "corpus.txt", "{}.gz", "{}.zst"])
+@pytest.mark.parametrize("rename", ["{}", "corpus.txt", "{}.gz", "{}.zst", "{}.bz2"])
 def test_each_form_gives_its_texts_whatever_it_is_called(name, rename):
     data = FORMS[name].encode() if isinstance(FORMS[name], str) else FORMS[name]
-    pack = {"gz": gzip.compress, "zst": zstd.compress}.get(rename.rpartition(".")[2], bytes)
+    pack = PACKERS.get(rename.rpartition(".")[2], bytes)
     name = rename.format(name)
     assert read(pack(data), name) == TOKENS
     assert list(TextFiles(name)) == list(RawText(None, name, lambda text: text.split())) == TOKENS
@@ -209,6 +213,7 @@ GOOD_ROWS, GOOD_RECORDS = "id,text\n" + "1,a b\n" * 30_000, '{"text": "a b"}\n' 
         ("a.csv", GOOD_ROWS + '2,"a\n3,c\n4,"d" e\n', {}, "row 30001 .* out of place"),
         ("a.csv", GOOD_ROWS.encode() + b"2,caf\xe9\n", {}, "row 30001 .*encoding="),
         ("a.csv", "id,body\n1,a b\n2,c,d\n3,e\n", {}, "row 2 under"),
+        ("a.csv", "id\n1\n2\n", {}, "no obvious column"),
         ("a.csv", "title,body\nab,cd\n", {}, "columns are 'title', 'body'.*--field"),
         ("a.csv", "id,text\n1,a\n", {"field": "body"}, "no one column 'body'.*'id', 'text'"),
         ("a.csv", "first words\nsecond words\n", {}, "no header.*--format lines"),

@@ -53,7 +53,8 @@ def text_format(name: str, head: bytes) -> Format:
     line, _, others = start.partition(b"\n")
     is_list = _LIST.match(start) and (not others or line.rstrip().endswith((b"]", b"[", b",")))
     if named in ("json", "jsonl") or _RECORD.match(start) or is_list:
-        return "json" if named != "jsonl" and _is_one_value(line.rstrip(), others) else "jsonl"
+        may_be_one = named != "jsonl" or (start.startswith(b"[") and not is_list)
+        return "json" if may_be_one and _is_one_value(line.rstrip(), others) else "jsonl"
     if named:
         return named
     if _ESCAPED_STRINGS.match(start):

@@ -40,7 +40,8 @@ class Header(NamedTuple):
     def text_columns(self) -> list[str]:
         numbered = enumerate(self.names)
         found = [name for at, name in numbered if any(map(_TEXT.search, self.column(at)))]
-        return self.names if len(self.names) == 1 else found
+        is_alone = len(self.names) == 1 and not all(map(str.isdecimal, self.column(0) or [""]))
+        return self.names if is_alone else found
 
 
 def find_header(head: bytes, field: Field) -> Header | None:
@@ -93,9 +94,9 @@ def _header(head: bytes, delimiter: str, field: Field) -> Header | None:
     top = [cells for cells, _ in rows[: _MOST_TITLES + 1]]
     # A title is narrower than the table, or fills only its first cell.
     titles = len(list(itertools.takewhile(lambda c: len(c) < width or not any(c[1:]), top)))
-    named = (
-        at for at, cells in enumerate(top[: titles + 1]) if find_field(field, cells) is not None
-    )
+    # A header may take two rows, of which the first has gaps.
+    above = top[: titles + 1 + any("" in cells for cells in top[titles : titles + 1])]
+    named = (at for at, cells in enumerate(above) if find_field(field, cells) is not None)
     at = next(named, titles if titles < len(top) else 0)
     return Header(delimiter, rows[at][0], rows[at][1], [cells for cells, _ in rows[at + 1 :]])
 

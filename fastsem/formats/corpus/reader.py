@@ -1,18 +1,29 @@
 """From a file in any format to its passages."""
 
 import codecs
+import contextlib
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, Any
 
 from fastsem._checks import one_of, whole_number
+from fastsem.formats import bzip2
 from fastsem.formats.corpus import columnar, delimited, json_records, wikipedia
 from fastsem.formats.corpus.detection import Format, binary_format, text_format
 from fastsem.formats.corpus.fields import Field
 from fastsem.formats.corpus.lines import Resumed, read_lines
 from fastsem.formats.corpus.passages import Passage
-from fastsem.formats.files import Source, explained, files_in, naming_damage
+from fastsem.formats.files import (
+    Source,
+    compression_of,
+    explained,
+    files_in,
+    is_tar,
+    local_path,
+    naming_damage,
+)
 from fastsem.formats.kinds import read_head
 
 _TABLES = {
@@ -23,6 +34,28 @@ _TABLES = {
     "parquet": columnar.read_parquet,
     "arrow": columnar.read_arrow,
 }
+
+
+def _files_in(source: Source, threads: int) -> Iterator[tuple[str, Any]]:
+    """Unpacking bzip2 takes ten times as long as all the rest, so it gets all the threads."""
+    path = local_path(source)
+    if threads == 1 or not path or compression_of(path) != ".bz2" or is_tar(path):
+        yield from files_in(source)
+        return
+    with open(path, "rb") as packed:
+        pieces = bzip2.decompress(iter(partial(packed.read, 1 << 20), b""), path, threads)
+        with contextlib.closing(pieces):
+            yield path, _Joined(pieces)
+
+
+class _Joined(io.RawIOBase):
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._piece = pieces, io.BytesIO()
+
+    def readinto(self, buffer: Any) -> int:
+        if not (size := self._piece.readinto(buffer)):
+            self._piece = io.BytesIO(next(filter(None, self._pieces), b""))
+        return size or self._piece.readinto(buffer)
 
 
 class _Decoded(io.TextIOWrapper):
@@ -60,7 +93,7 @@ class Reader:
     def passages(self, source: Source, threads: int) -> Iterator[Passage]:
         if not isinstance(source, str) and getattr(source, "seekable", bool)():
             source.seek(0)  # type: ignore[union-attr]
-        for name, file in files_in(source):
+        for name, file in _files_in(source, threads):
             with naming_damage(name):
                 yield from self._read(*self.opened(name, file), name, threads)
 
