@@ -10,6 +10,7 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+import datasets
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -288,6 +289,12 @@ def test_a_pattern_of_any_depth_gives_each_file_once():
     expected = make_tree()
     assert list(TextFiles("texts/**")) == expected
     assert list(TextFiles("texts/**/*.csv")) == [["c"]]
+
+
+def test_a_saved_dataset():
+    datasets.Dataset(TABLE).save_to_disk("saved")
+    datasets.load_from_disk("saved").map(lambda row: {"id": 0})  # which leaves a cache there
+    assert list(TextFiles("saved")) == TOKENS
 
 
 def test_a_token_has_one_id_in_all_formats():

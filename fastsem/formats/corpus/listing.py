@@ -4,12 +4,16 @@ import errno
 import glob
 import os
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatch
 from typing import Any
 
 from fastsem.formats.files import Source, local_path, split_member
 
 #: Files, folders, patterns, URLs or open files: one, or several.
 Paths = Source | Iterable[Source]
+
+# What Hugging Face's `save_to_disk` keeps beside the data, as it may its caches.
+_SAVED_DATASET = {"dataset_info.json", "state.json"}
 
 
 class MissingCorpusError(FileNotFoundError, TypeError):
@@ -53,5 +57,8 @@ def _files_under(path: str, seen: set[str]) -> Iterator[str]:
         yield path
     elif (real := os.path.realpath(path)) not in seen:
         seen.add(real)
-        for entry in visible_entries(path):
+        entries = visible_entries(path)
+        if {entry.name for entry in entries} >= _SAVED_DATASET:
+            entries = [entry for entry in entries if fnmatch(entry.name, "data-*.arrow")]
+        for entry in entries:
             yield from _files_under(entry.path, seen) if entry.is_dir() else [entry.path]
