@@ -9,6 +9,7 @@ from libcpp.algorithm cimport upper_bound
 from libcpp.vector cimport vector
 
 from fastsem._native.arrays cimport to_array
+from fastsem._native.pieces cimport for_each_piece
 from fastsem._native.token_table cimport (
     LONGEST_TOKEN, MISSING, QUERIES, Query, Spelling, TokenTable, clear, find, insert, prepare,
 )
@@ -29,20 +30,16 @@ cdef extern from "Python.h" nogil:
 cdef extern from "Python.h":
     str PyUnicode_FromKindAndData(int width, const void* data, Py_ssize_t length)
 
-cdef extern from *:
-    """
-    static void for_each_piece(void (*work)(void*, int), void* shared, int pieces, int threads) {
-        #pragma omp parallel for num_threads(threads) schedule(dynamic)
-        for (int piece = 0; piece < pieces; piece++) work(shared, piece);
-    }
-    """
-    # Unlike prange it keeps the GIL, so no list or string can change while threads read it.
-    void for_each_piece(void (*work)(void*, int) noexcept nogil, void* shared, int pieces,
-                        int threads)
-
 cdef enum:
     PIECE = 1 << 13  # tokens that a thread takes at a time
     NUMBER = 3       # a width that no string has
+
+
+cdef struct Held:
+    TokenTable* table
+    vector[PyObject**] items  # by sentence
+    vector[int64_t] starts    # by sentence, and one more
+    int32_t* ids
 
 
 cdef class SentenceEncoder:
@@ -127,6 +124,31 @@ cdef class SentenceEncoder:
                 break
         return self.take_batch()
 
+    def encode_held(self, sentences, Py_ssize_t size, int threads):
+        """`encode` on several threads, which first takes the whole batch's sentences. That suits
+        a list, but not a generator, which may refill the list that it yields."""
+        cdef Held held
+        cdef list taken = []
+        cdef size_t at
+        for sentence in sentences:
+            taken.append(sentence := as_sequence(sentence))
+            size -= PySequence_Fast_GET_SIZE(sentence) + 1
+            if size <= 0:
+                break
+        self.expect(PYTHON)
+        held.starts.push_back(0)
+        for sentence in taken:
+            held.items.push_back(PySequence_Fast_ITEMS(sentence))
+            held.starts.push_back(held.starts.back() + PySequence_Fast_GET_SIZE(sentence))
+        self.ids.resize(held.starts.back())
+        held.table, held.ids = &self.table, self.ids.data()
+        # The GIL is kept, so no list or string can change while the threads read it.
+        for_each_piece(look_up_piece, &held, (held.starts.back() + PIECE - 1) // PIECE, threads)
+        for at in range(held.items.size()):
+            self.count(taken[at], held.starts[at], held.starts[at + 1])
+            self.ends.push_back(held.starts[at + 1])
+        return self.take_batch()
+
     cdef int add(self, sentence) except -1:
         """Append the tokens of a list or tuple to the batch."""
         cdef size_t start = self.ids.size(), size = PySequence_Fast_GET_SIZE(sentence)
@@ -209,14 +231,7 @@ cdef str copy(Spelling token):
     return PyUnicode_FromKindAndData(token.width, token.data, token.size // token.width)
 
 
-cdef struct Held:
-    TokenTable* table
-    vector[PyObject**] items  # by sentence
-    vector[int64_t] starts    # by sentence, and one more
-    int32_t* ids
-
-
-cdef void look_up_piece(void* shared, int piece) noexcept nogil:
+cdef void look_up_piece(void* shared, size_t piece) noexcept nogil:
     cdef Held* held = <Held*>shared
     cdef int64_t at = <int64_t>piece * PIECE, stop = min(at + PIECE, held.starts.back()), end
     cdef size_t sentence = upper_bound(held.starts.begin(), held.starts.end(), at) - (
@@ -227,44 +242,6 @@ cdef void look_up_piece(void* shared, int piece) noexcept nogil:
         look_up(held.table, held.items[sentence] + at - held.starts[sentence], end - at,
                 held.ids + at)
         at, sentence = end, sentence + 1
-
-
-@cython.final
-cdef class HeldSentences:
-    """Takes about `size` tokens' sentences from an iterator, to `look_up` in parallel and then
-    `collect`. That suits a list, but not a generator, which may refill the list that it yields."""
-
-    cdef SentenceEncoder encoder
-    cdef list sentences
-    cdef Held held
-    cdef readonly Py_ssize_t size  # of the tokens and sentences together
-
-    def __init__(self, SentenceEncoder encoder not None, sentences, Py_ssize_t size):
-        self.encoder, self.sentences = encoder, []
-        for sentence in sentences:
-            self.sentences.append(sentence := as_sequence(sentence))
-            self.size += PySequence_Fast_GET_SIZE(sentence) + 1
-            if self.size >= size:
-                break
-
-    def look_up(self, int threads):
-        cdef Held* held = &self.held
-        self.encoder.expect(PYTHON)
-        held.items.clear()
-        held.starts.assign(1, 0)
-        for sentence in self.sentences:
-            held.items.push_back(PySequence_Fast_ITEMS(sentence))
-            held.starts.push_back(held.starts.back() + PySequence_Fast_GET_SIZE(sentence))
-        self.encoder.ids.resize(held.starts.back())
-        held.table, held.ids = &self.encoder.table, self.encoder.ids.data()
-        for_each_piece(look_up_piece, held, (held.starts.back() + PIECE - 1) // PIECE, threads)
-
-    def collect(self):
-        cdef size_t at
-        for at in range(self.held.items.size()):
-            self.encoder.count(self.sentences[at], self.held.starts[at], self.held.starts[at + 1])
-            self.encoder.ends.push_back(self.held.starts[at + 1])
-        return self.encoder.take_batch()
 
 
 cpdef bint is_missing(value) except -1:

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,22 @@ from fastsem._native.encoder import SentenceEncoder
 _Batch = tuple[NDArray[np.int32], NDArray[np.int64]]
 
 class TextScanner:
-    line: int
     def __init__(
-        self, encoder: SentenceEncoder, split_lines: bool, longest_sentence: int, last_line: int
+        self,
+        encoder: SentenceEncoder,
+        keep_empty: bool,
+        split_lines: bool,
+        longest_sentence: int,
+        last_line: int,
     ) -> None: ...
-    def scan(self, blocks: Iterable[bytes], threads: int) -> None: ...
-    def collect(self, block: int, keep_empty: bool) -> None: ...
-    def end_sentence(self, even_empty: bool) -> int: ...
+    @property
+    def block(self) -> int: ...
+    @property
+    def line(self) -> int: ...
+    def encode(
+        self, blocks: tuple[bytes, ...], first_lines: Sequence[int | None], threads: int
+    ) -> _Batch: ...
+    def finish(self) -> _Batch: ...
 
 def encode_strings(
     encoder: SentenceEncoder,

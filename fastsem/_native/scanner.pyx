@@ -6,12 +6,12 @@ new tokens in the order of the text, so the ids do not depend on the number of t
 
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
-from cython.parallel cimport prange
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memchr, memcpy
 from libcpp.vector cimport vector
 
-from fastsem._native.encoder cimport SIGNED, UNSIGNED, UTF8, SentenceEncoder, emit
+from fastsem._native.encoder cimport SIGNED, UNSIGNED, UTF8, SentenceEncoder
+from fastsem._native.pieces cimport for_each_piece
 from fastsem._native.token_table cimport (
     LONGEST_TOKEN, MISSING, QUERIES, Query, Spelling, TokenTable, find, prepare,
 )
@@ -35,85 +35,122 @@ cdef struct Piece:
     Py_ssize_t count  # of marks
 
 
+cdef struct Scan:
+    TokenTable* table
+    vector[Piece] pieces
+
+
 @cython.final
 cdef class TextScanner:
-    """Encodes UTF-8 in blocks that end at white space: `scan` some, then `collect` each in turn.
+    """Encodes UTF-8, in blocks that end at white space. Lines past `last_line` are left out.
 
-    `line` is the number of the line being read. Those past `last_line` are left out.
+    `block` and `line` are where it has come to, as after an error.
     """
 
-    cdef public int64_t line
+    cdef readonly int64_t block, line
     cdef SentenceEncoder encoder
     cdef int64_t last_line, longest_sentence, sentence_length
-    cdef bint split_lines
-    cdef list blocks
+    cdef bint keep_empty, split_lines
     cdef int32_t[::1] marks
-    cdef vector[Piece] pieces
-    cdef vector[size_t] first_pieces  # by block, and one more
 
-    def __init__(self, SentenceEncoder encoder not None, bint split_lines,
+    def __init__(self, SentenceEncoder encoder not None, bint keep_empty, bint split_lines,
                  int64_t longest_sentence, int64_t last_line):
-        self.encoder, self.split_lines = encoder, split_lines
+        self.encoder, self.keep_empty, self.split_lines = encoder, keep_empty, split_lines
         self.longest_sentence, self.last_line, self.line = longest_sentence, last_line, 1
         self.marks = np.empty(1, np.int32)
 
-    def scan(self, blocks, int threads):
-        cdef Py_ssize_t piece, start, cut, marks = 0, size
-        cdef const uint8_t* text
-        cdef TokenTable* table = &self.encoder.table
+    def encode(self, tuple blocks not None, first_lines, int threads):
+        """A batch. `first_lines` has the number of each block's first line, or None to count on."""
+        cdef Scan scan
+        cdef vector[size_t] piece_ends  # by block
+        cdef Py_ssize_t size = sum(map(len, blocks)), done = 0
+        cdef size_t piece = 0
         cdef bytes block
-        self.encoder.expect(UTF8)
-        self.blocks = list(blocks)
-        if self.marks.shape[0] <= (size := sum(map(len, self.blocks))):
+        if self.marks.shape[0] <= size:
             self.marks = np.empty(2 * size + 1, np.int32)
-        self.pieces.clear()
-        self.first_pieces.assign(1, 0)
-        for block in self.blocks:
-            text, size, start = block, len(block), 0
-            while start < size:
-                cut = min(start + PIECE_BYTES, size)
-                while cut < size and not is_ascii_space(text[cut]):
-                    cut += 1
-                if cut - start >= LONGEST_TOKEN:
-                    raise ValueError(f"the text has {LONGEST_TOKEN >> 20} MiB without a space")
-                self.pieces.push_back(Piece(text + start, cut - start, &self.marks[marks], 0))
-                start, marks = cut, marks + cut - start
-            self.first_pieces.push_back(self.pieces.size())
-        size = self.pieces.size()
-        for piece in prange(size, nogil=True, num_threads=threads, schedule="dynamic"):
-            mark(table, &self.pieces[piece])
+        for block in blocks:
+            cut_pieces(block, len(block), &self.marks[done], scan.pieces)
+            piece_ends.push_back(scan.pieces.size())
+            done += len(block)
+        self.encoder.expect(UTF8)
+        scan.table = &self.encoder.table
+        with nogil:
+            for_each_piece(mark, &scan, scan.pieces.size(), threads)
+        for self.block in range(len(blocks)):
+            self.line = first_lines[self.block] or self.line
+            while piece < piece_ends[self.block]:
+                self.number_new_tokens(&scan.pieces[piece])
+                piece += 1
+        with nogil:
+            for piece in range(scan.pieces.size()):
+                self.collect(&scan.pieces[piece])
+        return self.encoder.take_batch()
 
-    def collect(self, size_t block, bint keep_empty):
-        """Add a block's tokens to the encoder's batch."""
-        cdef Piece* piece
-        cdef size_t number
-        cdef Py_ssize_t at
-        cdef int32_t mark
-        if block + 1 >= self.first_pieces.size():
-            raise IndexError("that block has not been scanned")
-        for number in range(self.first_pieces[block], self.first_pieces[block + 1]):
-            piece = &self.pieces[number]
-            for at in range(piece.count):
-                mark = piece.marks[at]
-                if self.line > self.last_line:
-                    return
-                if mark == LINE_BREAK:
-                    self.line += 1
-                    if self.split_lines:
-                        self.end_sentence(keep_empty)
-                    continue
-                if mark < 0:
-                    mark = resolve(self.encoder, token_at(piece, NEW_TOKEN - mark))
-                emit(self.encoder, mark)
-                self.sentence_length += 1
-                if self.sentence_length == self.longest_sentence:
-                    self.end_sentence(False)
+    def finish(self):
+        """The batch that ends the last sentence."""
+        self.end_sentence(self.encoder.ids.size(), False)
+        return self.encoder.take_batch()
 
-    cpdef int end_sentence(self, bint even_empty) except -1:
+    cdef int number_new_tokens(self, Piece* piece) except -1:
+        """The one step that needs Python."""
+        cdef int32_t* marks = piece.marks
+        cdef Py_ssize_t at = 0, count = piece.count
+        while self.line <= self.last_line:
+            while at < count and marks[at] >= 0:
+                at += 1
+            if at == count:
+                break
+            if marks[at] == LINE_BREAK:
+                self.line += 1
+            else:
+                marks[at] = resolve(self.encoder, token_at(piece, NEW_TOKEN - marks[at]))
+            at += 1
+        piece.count = at
+        return 0
+
+    cdef int collect(self, const Piece* piece) except -1 nogil:
+        cdef size_t size = self.encoder.ids.size()
+        self.encoder.ids.resize(size + piece.count)
+        cdef int32_t* ids = self.encoder.ids.data()
+        cdef int64_t* totals = self.encoder.totals.data()
+        cdef const int32_t* marks = piece.marks
+        cdef Py_ssize_t at = 0, start, stop
+        while at < piece.count:
+            start = at
+            stop = at + min(piece.count - at, self.longest_sentence - self.sentence_length)
+            while at < stop and marks[at] != LINE_BREAK:
+                ids[size] = marks[at]
+                totals[marks[at]] += 1
+                size, at = size + 1, at + 1
+            self.sentence_length += at - start
+            if self.sentence_length == self.longest_sentence:
+                self.end_sentence(size, False)
+            elif at < stop:
+                at += 1
+                if self.split_lines:
+                    self.end_sentence(size, self.keep_empty)
+        self.encoder.ids.resize(size)
+        return 0
+
+    cdef int end_sentence(self, size_t end, bint even_empty) except -1 nogil:
         if self.sentence_length or even_empty:
-            self.encoder.ends.push_back(self.encoder.ids.size())
+            self.encoder.ends.push_back(end)
         self.sentence_length = 0
         return 0
+
+
+cdef int cut_pieces(const uint8_t* text, Py_ssize_t size, int32_t* marks,
+                    vector[Piece]& pieces) except -1:
+    cdef Py_ssize_t start = 0, cut
+    while start < size:
+        cut = min(start + PIECE_BYTES, size)
+        while cut < size and not is_ascii_space(text[cut]):
+            cut += 1
+        if cut - start >= LONGEST_TOKEN:
+            raise ValueError(f"the text has {LONGEST_TOKEN >> 20} MiB without a space")
+        pieces.push_back(Piece(text + start, cut - start, marks + start, 0))
+        start = cut
+    return 0
 
 
 cdef inline Spelling token_at(const Piece* piece, Py_ssize_t offset) noexcept nogil:
@@ -121,7 +158,9 @@ cdef inline Spelling token_at(const Piece* piece, Py_ssize_t offset) noexcept no
     return Spelling(<const char*>start, token_end(start, piece.text + piece.size) - start, 1)
 
 
-cdef void mark(TokenTable* table, Piece* piece) noexcept nogil:
+cdef void mark(void* scan, size_t number) noexcept nogil:
+    cdef TokenTable* table = (<Scan*>scan).table
+    cdef Piece* piece = &(<Scan*>scan).pieces[number]
     cdef const uint8_t* text = piece.text
     cdef int32_t* marks = piece.marks
     cdef Query[QUERIES] queries
@@ -166,6 +205,8 @@ cdef struct Column:
     const char* data
     const int32_t* offsets  # NULL where each token is a number of 8 bytes
     Py_ssize_t size
+    TokenTable* table
+    int32_t* ids
 
 
 cdef inline Spelling cell(Column column, Py_ssize_t at) noexcept nogil:
@@ -175,34 +216,39 @@ cdef inline Spelling cell(Column column, Py_ssize_t at) noexcept nogil:
     return Spelling(column.data + start, column.offsets[at + 1] - start, 1)
 
 
-cdef void look_up(TokenTable* table, Column column, Py_ssize_t start, int32_t* ids) noexcept nogil:
+cdef void look_up(void* shared, size_t piece) noexcept nogil:
+    cdef Column column = (<Column*>shared)[0]
     cdef Query[QUERIES] queries
-    cdef Py_ssize_t stop = min(start + PIECE_TOKENS, column.size), count, at
+    cdef Py_ssize_t start = piece * PIECE_TOKENS, count, at
+    cdef Py_ssize_t stop = min(start + PIECE_TOKENS, column.size)
     while start < stop:
         count = min(<Py_ssize_t>QUERIES, stop - start)
         for at in range(count):
-            queries[at] = prepare(table, cell(column, start + at))
+            queries[at] = prepare(column.table, cell(column, start + at))
         for at in range(count):
-            ids[start + at] = find(table, &queries[at])
+            column.ids[start + at] = find(column.table, &queries[at])
         start += count
 
 
 cdef tuple encode_column(SentenceEncoder encoder, Column column, const int64_t[::1] starts,
                          int threads):
-    cdef Py_ssize_t piece, at, sentence
-    cdef TokenTable* table = &encoder.table
+    cdef Py_ssize_t at, sentence
+    cdef int64_t* totals
     check_offsets(starts, 0, column.size, column.size)
     if starts[0] or starts[starts.shape[0] - 1] != column.size:
         raise ValueError("the sentences must hold all the tokens")
     encoder.ids.resize(column.size)
     cdef int32_t* ids = encoder.ids.data()
-    for piece in prange(0, column.size, PIECE_TOKENS, nogil=True, num_threads=threads,
-                        schedule="dynamic"):
-        look_up(table, column, piece, ids)
+    column.table, column.ids = &encoder.table, ids
+    with nogil:
+        for_each_piece(look_up, &column, (column.size + PIECE_TOKENS - 1) // PIECE_TOKENS, threads)
     for at in range(column.size):
         if ids[at] == MISSING:
             ids[at] = resolve(encoder, cell(column, at))
-        encoder.totals[ids[at]] += 1
+    totals = encoder.totals.data()
+    with nogil:
+        for at in range(column.size):
+            totals[ids[at]] += 1
     for sentence in range(1, starts.shape[0]):
         encoder.ends.push_back(starts[sentence])
     return encoder.take_batch()
@@ -216,7 +262,7 @@ def encode_strings(SentenceEncoder encoder not None, const uint8_t[::1] data,
     """
     check_offsets(offsets, 8, data.shape[0], LONGEST_TOKEN - 1)
     encoder.expect(UTF8)
-    cdef Column column = Column(<const char*>&data[0], &offsets[0], offsets.shape[0] - 1)
+    cdef Column column = Column(<char*>&data[0], &offsets[0], offsets.shape[0] - 1, NULL, NULL)
     return encode_column(encoder, column, starts, threads)
 
 
@@ -226,9 +272,8 @@ def encode_integers(SentenceEncoder encoder not None, tokens, const int64_t[::1]
     unsigned = tokens.dtype.kind == "u" and tokens.dtype.itemsize == 8
     wide = np.require(tokens, np.uint64 if unsigned else np.int64, ["C", "A"])
     encoder.expect(UNSIGNED if unsigned else SIGNED)
-    return encode_column(
-        encoder, Column(<const char*><size_t>wide.ctypes.data, NULL, wide.size), starts, threads
-    )
+    cdef Column column = Column(<const char*><size_t>wide.ctypes.data, NULL, wide.size, NULL, NULL)
+    return encode_column(encoder, column, starts, threads)
 
 
 def as_lines(const uint8_t[::1] data, const int64_t[::1] offsets):

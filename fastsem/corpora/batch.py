@@ -1,18 +1,16 @@
 """The form in which text travels: token ids and sentence ends."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._jobs import Result, run_job
 from fastsem._native.encoder import spell_out
 
 Sentences = Iterable[Iterable[Hashable]]
 
 BATCH_TOKENS = 1 << 18
-_FEW_TOKENS = 1 << 15
 
 
 class Batch(NamedTuple):
@@ -49,8 +47,3 @@ def whole_sentences(batches: Iterable[Batch]) -> Iterator[Batch]:
             yield Batch(np.concatenate([*unfinished, whole]) if carried else whole, ends + carried)
             unfinished = []
         unfinished.append(ids)
-
-
-def on_threads(work: Callable[[int], Result], tokens: int, threads: int) -> Result:
-    """`work(threads)`, or `work(1)` if so few tokens are not worth starting threads for."""
-    return work(1) if tokens < _FEW_TOKENS or threads == 1 else run_job(lambda _: work(threads))

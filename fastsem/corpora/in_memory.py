@@ -1,16 +1,15 @@
 """Sources for what a program already holds: Python's iterables, columns and arrays."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastsem._arrays import cuts, doubling
-from fastsem._native.encoder import HeldSentences, SentenceEncoder, as_list
+from fastsem._native.encoder import SentenceEncoder, as_list
 from fastsem._native.scanner import encode_integers
-from fastsem.corpora.batch import BATCH_TOKENS, Batch, on_threads
+from fastsem.corpora.batch import BATCH_TOKENS, Batch
 from fastsem.corpora.splitting import StoredText
 from fastsem.corpora.text_source import TextSource
 from fastsem.formats.corpus import arrow
@@ -53,9 +52,7 @@ class TokenIterable(_Iterable):
         sentences = iter(self.items)
         for size in doubling(1 << 16, self.batch_tokens):
             if threads > 1 and self._is_held:
-                held = HeldSentences(encoder, sentences, size)
-                on_threads(held.look_up, held.size, threads)
-                batch = Batch(*held.collect())
+                batch = Batch(*encoder.encode_held(sentences, size, threads))
             else:
                 batch = Batch(*encoder.encode(sentences, size))
             if not len(batch.ends):
@@ -85,8 +82,7 @@ class IntegerSentences(TextSource):
         for rows in cuts(starts, BATCH_TOKENS):
             own = starts[rows.start : rows.stop + 1]
             part = tokens[rows] if tokens.ndim == 2 else tokens[own[0] : own[-1]]
-            work = partial(encode_integers, encoder, part, own - own[0])
-            yield Batch(*on_threads(work, part.size, threads))
+            yield Batch(*encode_integers(encoder, part, own - own[0], threads))
 
 
 class Column(StoredText):

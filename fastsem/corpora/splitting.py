@@ -124,18 +124,14 @@ def _scanned(
     table: bytes | None,
     cutting: Cutting,
 ) -> Iterator[Batch]:
-    keep_empty, split_lines, longest_sentence, last_line = cutting
-    scanner = TextScanner(encoder, split_lines, longest_sentence, last_line)
+    scanner = TextScanner(encoder, *cutting)
 
     def scan(bundle: list[tuple[Passage, bytes]], threads: int) -> Batch:
-        scanner.scan((block for _, block in bundle), threads)
-        for number, (passage, _) in enumerate(bundle):
-            scanner.line = passage.first or scanner.line
-            try:
-                scanner.collect(number, keep_empty)
-            except UnicodeDecodeError as error:
-                raise passage.undecodable(error, scanner.line) from None
-        return Batch(*encoder.take_batch())
+        own, blocks = zip(*bundle, strict=True)
+        try:
+            return Batch(*scanner.encode(blocks, [passage.first for passage in own], threads))
+        except UnicodeDecodeError as error:
+            raise own[scanner.block].undecodable(error, scanner.line) from None
 
     steps = (
         _Step(partial(scan, bundle), sum(len(block) for _, block in bundle))
@@ -143,10 +139,9 @@ def _scanned(
     )
     for batch in _overlapped(steps, threads):
         yield batch
-        if scanner.line > last_line:
+        if scanner.line > cutting.last_line:
             return
-    scanner.end_sentence(False)
-    yield Batch(*encoder.take_batch())
+    yield Batch(*scanner.finish())
 
 
 def _overlapped(steps: Iterator[_Step], threads: int) -> Iterator[Batch]:

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsem._jobs import Job
 from fastsem._native.encoder import SentenceEncoder
 from fastsem._progress import progress_bar
 from fastsem._spool import Spool
@@ -58,13 +60,24 @@ class TextSource(ABC):
     ) -> Encoding:
         """All of it at once. Tokens outside a `vocabulary` may become one placeholder."""
         encoder, ids, ends = SentenceEncoder(vocabulary), Spool(np.int32), Spool(np.int64)
+
+        def keep(batch: Batch, _: object = None) -> None:
+            ends.append(batch.ends + ids.size)
+            ids.append(batch.ids)
+            if ids.bytes_in_memory + ends.bytes_in_memory > memory_limit:
+                ids.spill()
+                ends.spill()
+
         with progress_bar("Reading", "tokens") as show:
-            for batch in self.batches(encoder, threads):
-                ends.append(batch.ends + ids.size)
-                ids.append(batch.ids)
-                if ids.bytes_in_memory + ends.bytes_in_memory > memory_limit:
-                    ids.spill()
-                    ends.spill()
+            batch = next(batches := self.batches(encoder, threads), None)
+            while batch is not None:
+                if ids.size and not ids.bytes_in_memory:  # write one while reading the next
+                    with Job(partial(keep, batch)) as job:
+                        batch = next(batches, None)
+                        job.result()
+                else:
+                    keep(batch)
+                    batch = next(batches, None)
                 show(ids.size)
         return Batch(ids.finish(), ends.finish()), encoder.tokens, encoder.counts
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsem.formats.corpus import arrow
 from fastsem.formats.corpus.fields import (
     NAME_THE_FIELD,
     READ_AS_LINES,
@@ -25,6 +26,7 @@ from fastsem.formats.corpus.passages import Texts, TokenLists
 from fastsem.formats.kinds import read_head
 
 _MISSING = ["", "NA", "NaN", "NULL", "\\N"]  # as R and databases write it, without quotes
+_SAMPLE = 24
 _TOKEN = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+)"""
 _LIST = re.compile(rf"\s*\[\s*(?:{_TOKEN}\s*(?:,\s*|(?=\])))*\]\s*")
 _LIKE_A_LIST = re.compile(r"""\[\s*(?:\]$|['"].*['"]\s*\]$|[-\d][-\d\s,.]*\]$)""", re.DOTALL)
@@ -35,10 +37,9 @@ def read_delimited(file: Any, name: str, field: Field) -> Iterator[Texts | Token
     if (header := find_header(head, field)) is None:
         return
     number = _field_number(name, header, field)
-    sample = list(filter(None, header.column(number)))
-    has_lists = bool(sample) and all(map(_LIKE_A_LIST.match, sample))
-    blocks = _after(header.lines, line_blocks(Resumed(head, file), name))
+    blocks, has_lists = _after(header.lines, line_blocks(Resumed(head, file), name)), None
     for passage in _Table(name, header, number).passages(blocks):
+        has_lists = _has_lists(passage) if has_lists is None else has_lists
         yield _token_lists(passage) if has_lists else passage
 
 
@@ -179,6 +180,16 @@ def _row_start(block: bytes, marks: NDArray[np.intp], at: int) -> int:
         if not (count := int(np.searchsorted(marks, at))) % 2:
             return at
         at = int(marks[count - 1])
+
+
+def _has_lists(texts: Texts) -> bool | None:
+    """None if the rows are all empty."""
+    data, starts = arrow.strings(texts.rows)
+    if not len(data) or data[0] != ord("["):
+        return False if len(data) else None
+    filled = np.flatnonzero(np.diff(starts))[:_SAMPLE]
+    rows = (data[starts[at] : starts[at + 1]].tobytes() for at in filled)
+    return all(_LIKE_A_LIST.match(row.decode("utf-8", "replace")) for row in rows)
 
 
 def _token_lists(texts: Texts) -> TokenLists:

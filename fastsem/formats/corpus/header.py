@@ -53,6 +53,10 @@ def find_header(head: bytes, field: Field) -> Header | None:
         has_names = header.has_names and not isinstance(field, int)
         return has_field, has_names and is_table, is_table, header.regularity, len(header.names)
 
+    for delimiter in _DELIMITERS * (not isinstance(field, int)):  # the usual case, at little cost
+        for names, lines in _first_rows(head[:1024], delimiter, 1):
+            if len(names) > 1 and find_field(field, names) is not None and b"\n" in head[:1024]:
+                return Header(delimiter, names, lines, [])
     delimiters = [UNDIVIDED, *(each for each in _DELIMITERS if each.encode() in head)]
     headers = (_header(head, delimiter, field) for delimiter in delimiters)
     return max(filter(None, headers), key=merit, default=None)
@@ -85,7 +89,7 @@ def _is_table(header: Header) -> bool:
 
 
 def _header(head: bytes, delimiter: str, field: Field) -> Header | None:
-    rows = _first_rows(head, delimiter)
+    rows = _first_rows(head, delimiter, _SAMPLE)
     if not rows:
         return None
     width = Counter(len(cells) for cells, _ in rows).most_common(1)[0][0]
@@ -101,7 +105,7 @@ def _header(head: bytes, delimiter: str, field: Field) -> Header | None:
     return Header(delimiter, rows[at][0], rows[at][1], [cells for cells, _ in rows[at + 1 :]])
 
 
-def _first_rows(head: bytes, delimiter: str) -> list[tuple[list[str], int]]:
+def _first_rows(head: bytes, delimiter: str, count: int) -> list[tuple[list[str], int]]:
     """Those that are not empty, each with the number of lines up to its end."""
     for quoting in csv.QUOTE_MINIMAL, csv.QUOTE_NONE:
         text = io.TextIOWrapper(io.BytesIO(head[:HEAD_SIZE]), "utf-8-sig", "replace", newline="")
@@ -110,10 +114,10 @@ def _first_rows(head: bytes, delimiter: str) -> list[tuple[list[str], int]]:
         filled = ((cells, reader.line_num) for cells in reader if any(map(str.strip, cells)))
         rows: list[tuple[list[str], int]] = []
         try:
-            rows.extend(itertools.islice(filled, _SAMPLE))
+            rows.extend(itertools.islice(filled, count))
         except csv.Error:  # in many a TSV, quotation marks are only text
             if text.read(1):
                 continue
-        is_cut = len(head) >= HEAD_SIZE and 2 < len(rows) < _SAMPLE
+        is_cut = len(head) >= HEAD_SIZE and 2 < len(rows) < count
         return rows[:-1] if is_cut else rows
     return []

@@ -1,13 +1,20 @@
 """JSON Lines, and files that are one JSON array."""
 
-import contextlib
 import html
+import io
+import itertools
 import json
 from collections.abc import Iterator
 from typing import Any
 
 from fastsem._native.encoder import is_missing
-from fastsem.formats.corpus.fields import READ_AS_LINES, Field, choose_field, column_passages
+from fastsem.formats.corpus.fields import (
+    READ_AS_LINES,
+    Field,
+    choose_field,
+    column_passages,
+    find_field,
+)
 from fastsem.formats.corpus.lines import LONGEST_RECORD, line_blocks
 from fastsem.formats.corpus.passages import ENCODING_ADVICE, Texts, TokenLists
 from fastsem.formats.files import located
@@ -21,8 +28,9 @@ def read_json_lines(file: Any, name: str, field: Field) -> Iterator[Texts | Toke
     surrogate pair, records that are bare strings or lists, and saying which row is malformed."""
     column = _Column(name, field)
     for block in line_blocks(file, name):
-        if column.type is None and not column.is_bare:
-            column.learn(_records(_first_lines(block), name, column.row))
+        for count in 1, _SAMPLE:  # the first record is enough if it has the field by name
+            if column.type is None and not column.is_bare:
+                column.learn(_records(_first_lines(block, count), name, column.row), count > 1)
         if (array := column.parse(block)) is not None:
             yield from column_passages(name, array, column.row)
             column.row += len(array)
@@ -59,8 +67,8 @@ def default_field(head: bytes, name: str) -> str | None:
     return column.key
 
 
-def _first_lines(block: bytes) -> list[bytes]:
-    return b"\n".join(block.split(b"\n", _SAMPLE)[:_SAMPLE]).splitlines()[:_SAMPLE]
+def _first_lines(block: bytes, count: int) -> list[bytes]:
+    return b"".join(itertools.islice(io.BytesIO(block), count)).splitlines()[:count]
 
 
 def _records(lines: list[bytes], name: str, first: int) -> list[Any]:
@@ -97,7 +105,7 @@ class _Column:
         self.type: str | None = None
         self.row = 1
 
-    def learn(self, records: list[Any]) -> None:
+    def learn(self, records: list[Any], must_choose: bool = True) -> None:
         for record in records:
             if not isinstance(record, dict):
                 self.is_bare |= not self._keys and record is not None
@@ -106,7 +114,8 @@ class _Column:
                 self._keys[key] = self._keys.get(key, False) or _type_of(value) is not None
         if self._keys and self.key is None:
             # A field that was named may yet turn up.
-            with contextlib.suppress(*[ValueError] * (self._field is not None)):
+            is_there = find_field(self._field, list(self._keys)) is not None
+            if is_there or (must_choose and self._field is None):
                 self._choose()
         self.type = next(filter(None, map(_type_of, map(self._value, records))), None)
 

@@ -9,7 +9,7 @@ from fastsem._arrays import doubling
 from fastsem.formats.corpus.passages import PASSAGE_BYTES, Lines
 from fastsem.formats.files import read_bytes
 
-_FIRST_BLOCK = 1 << 16
+_FIRST_BLOCK = 1 << 18
 _LONGEST_RUN = 1 << 26  # bytes without a space, tab or line break
 LONGEST_RECORD = 1 << 28
 
@@ -24,11 +24,10 @@ class Resumed(io.RawIOBase):
         return True
 
     def read(self, size: int = -1) -> bytes:
-        if size < 0:
-            data, self._head = self._head + read_bytes(self._file, -1), b""
-            return data
-        data, self._head = self._head[:size], self._head[size:]
-        return data or read_bytes(self._file, size)
+        head, self._head = (self._head, b"") if size < 0 else (self._head[:size], self._head[size:])
+        if len(head) == size:
+            return head
+        return head + read_bytes(self._file, size - len(head) if size > 0 else -1)
 
 
 def read_lines(file: Any, name: str) -> Iterator[Lines]:
