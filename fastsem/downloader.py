@@ -6,6 +6,7 @@ from the catalogue and the data how to read them.
 
 import contextlib
 import csv
+import functools
 import io
 import itertools
 import json
@@ -13,7 +14,8 @@ import logging
 import os
 import re
 import shutil
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +27,30 @@ from fastsem.formats.files import reading, writing
 logger = logging.getLogger(__name__)
 
 BASE_DIR = os.environ.get("GENSIM_DATA_DIR", os.path.expanduser(os.path.join("~", "gensim-data")))
+base_dir = BASE_DIR  # gensim's older name for it
 DATA_LIST_URL = "https://raw.githubusercontent.com/RaRe-Technologies/gensim-data/master/list.json"
 DOWNLOAD_BASE_URL = "https://github.com/RaRe-Technologies/gensim-data/releases/download"
 
 _KINDS = "corpora", "models"
 _PLAIN_NAME = re.compile(r"\w[\w.-]*")
 _TIMEOUT_SECONDS = 60
+_LONGEST_FIELD = 2**31 - 1
+# gensim takes a data set's folder to hold that Python file, and would not download it again.
+_FOR_GENSIM = '''"""Written by fastsem. Only gensim runs this, to fetch its own reader."""
+
+
+def load_data():
+    from urllib.request import urlopen
+
+    from gensim.downloader import DOWNLOAD_BASE_URL
+
+    with urlopen(f"{DOWNLOAD_BASE_URL}/{__name__}/__init__.py") as response:
+        source = response.read()
+    with open(__file__, "wb") as file:
+        file.write(source)
+    exec(source, globals())
+    return globals()["load_data"]()
+'''
 
 
 class Records:
@@ -46,7 +66,17 @@ class Records:
             if first.startswith("{"):
                 yield from map(json.loads, filter(str.strip, lines))
             else:
-                yield from csv.DictReader(lines, delimiter="\t" if "\t" in first else ",")
+                rows = csv.DictReader(lines, delimiter="\t" if "\t" in first else ",")
+                yield from iter(lambda: _next_of_any_length(rows), None)
+
+
+def _next_of_any_length(rows: Iterator[dict[str, Any]]) -> dict[str, Any] | None:
+    """The csv module's limit on a field belongs to the whole process, so it is put back."""
+    limit = csv.field_size_limit(_LONGEST_FIELD)
+    try:
+        return next(rows, None)
+    finally:
+        csv.field_size_limit(limit)
 
 
 def info(name: str | None = None, show_only_latest: bool = True, name_only: bool = False) -> Any:
@@ -91,7 +121,7 @@ def load(name: str, return_path: bool = False) -> Any:
 
 
 def _own_folder() -> Path:
-    """Apart from gensim's, which takes any folder of a data set's name to hold its Python file."""
+    """For the catalogue, and for downloads until they are whole."""
     return Path(BASE_DIR, "fastsem")
 
 
@@ -140,8 +170,28 @@ def _find(catalogue: Any, name: str) -> tuple[str, dict[str, Any]]:
 def _cached(name: str, entry: dict[str, Any]) -> Path:
     if not (_PLAIN_NAME.fullmatch(name) and _PLAIN_NAME.fullmatch(entry["file_name"])):
         raise ValueError(f"the catalogue's file for {name!r} is not a plain name")
-    gensims = Path(BASE_DIR, name, entry["file_name"])
-    return gensims if gensims.exists() else _own_folder() / name / entry["file_name"]
+    path, earlier = (Path(at, name, entry["file_name"]) for at in (BASE_DIR, _own_folder()))
+    if earlier.exists() and not path.exists():  # where version 0.3.0 kept it
+        try:
+            _install(path, functools.partial(os.link, earlier))
+        except OSError:
+            return earlier
+    return path
+
+
+def _install(path: Path, put: Callable[[Path], None]) -> None:
+    """A new folder appears whole, since gensim takes its being there to mean that it is."""
+    if path.parent.exists():
+        put(path)
+        return
+    with tempfile.TemporaryDirectory(dir=_own_folder()) as scratch:
+        (folder := Path(scratch, "data")).mkdir()
+        (folder / "__init__.py").write_text(_FOR_GENSIM)
+        put(folder / path.name)
+        try:
+            folder.rename(path.parent)
+        except OSError:  # another process has just made it
+            os.replace(folder / path.name, path)
 
 
 def _download(name: str, entry: dict[str, Any], path: Path) -> None:
@@ -150,7 +200,7 @@ def _download(name: str, entry: dict[str, Any], path: Path) -> None:
     count = int(entry.get("parts", 1))
     checksums = {f"{name}.gz_0{n}": f"checksum-{n}" for n in range(count)}
     fetch = pooch.HTTPDownloader(progressbar=is_watched(), timeout=_TIMEOUT_SECONDS)
-    parts = path.parent / "parts"  # those that are whole outlast a failure, for the next try
+    parts = _own_folder() / name / "parts"  # whole ones outlast a failure, for the next try
     files = [
         pooch.retrieve(
             f"{DOWNLOAD_BASE_URL}/{name}/{part}", f"md5:{entry[key]}", part, parts, downloader=fetch
@@ -162,5 +212,5 @@ def _download(name: str, entry: dict[str, Any], path: Path) -> None:
             for file in files:
                 with open(file, "rb") as part:
                     shutil.copyfileobj(part, out)
-    os.replace(whole if count > 1 else files[0], path)
+    _install(path, functools.partial(os.replace, whole if count > 1 else files[0]))
     shutil.rmtree(parts)

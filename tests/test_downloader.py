@@ -1,9 +1,11 @@
+import csv
 import functools
 import gzip
 import hashlib
 import http.server
 import json
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +16,7 @@ DATA = {
     "text": ("corpora", {"record_format": "list of str (tokens)", "parts": 2}, b"a b\nc"),
     "news": ("corpora", {"record_format": "dict"}, b'{"id": 1}\n{"id": 2}\n'),
     "pairs": ("corpora", {"record_format": "dict"}, b'id\ttext\n1\t"a, b"\n'),
+    "long": ("corpora", {"record_format": "dict"}, b'id,text\n1,"%s"\n' % (b"a\n" * 99_999)),
     "task": (
         "corpora",
         {"record_format": "dict", "num_records": -1, "latest": False},
@@ -71,7 +74,7 @@ def test_info_works_offline_once_it_has_worked(site):
     with pytest.raises(ValueError, match="no copy"):
         downloader.info()
     listed.rename(site.root / "list.json")
-    assert downloader.info(name_only=True)["corpora"] == ["text", "news", "pairs"]
+    assert downloader.info(name_only=True)["corpora"] == ["text", "news", "pairs", "long"]
     (site.root / "list.json").write_text("<html>Sign in to this network</html>")
     assert downloader.info("text")["parts"] == 2
     assert "task" in downloader.info(show_only_latest=False)["corpora"]
@@ -97,3 +100,34 @@ def test_gensims_downloads_are_used_and_names_are_checked(site, tmp_path):
     for name, message in ("astray", "plain name"), ("other", "no corpus"):
         with pytest.raises(ValueError, match=message):
             downloader.load(name)
+
+
+def test_fields_of_any_length(site):
+    limit = csv.field_size_limit()
+    assert list(downloader.load("long")) == [{"id": "1", "text": "a\n" * 99_999}]
+    assert csv.field_size_limit() == limit
+
+
+def test_files_are_where_gensim_keeps_them_and_it_can_use_them(site, tmp_path, python):
+    script = "from fastsem.downloader import BASE_DIR, base_dir; print(base_dir == BASE_DIR)"
+    assert python(script) == "True"
+    path = Path(downloader.load("news", return_path=True))
+    assert path == tmp_path / "cache" / "news" / "news.gz"
+    (site.root / "news" / "__init__.py").write_text("def load_data(): return 'its own reader'")
+    script = """
+        import sys
+        import gensim.downloader as api
+        api.BASE_DIR, api.DOWNLOAD_BASE_URL = sys.argv[1:]
+        api._get_filename = lambda name: "news.gz"  # or it would fetch the real catalogue
+        print(api.load("news"))
+    """
+    for _ in range(2):
+        assert python(script, downloader.BASE_DIR, downloader.DOWNLOAD_BASE_URL) == "its own reader"
+    assert site.asked.count("/news/__init__.py") == site.asked.count("/news/news.gz") == 1
+
+
+def test_what_version_0_3_downloaded_is_used(site, tmp_path):
+    (folder := tmp_path / "cache" / "fastsem" / "news").mkdir(parents=True)
+    (folder / "news.gz").write_bytes(gzip.compress(b'{"id": 3}'))
+    assert list(downloader.load("news")) == [{"id": 3}]
+    assert (folder / "news.gz").samefile(tmp_path / "cache" / "news" / "news.gz")
