@@ -2,14 +2,18 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fastsem.evaluation.tagging import tagging_f1
-from fastsem.formats.evaluation_sets import read_analogies, read_tagged, read_word_pairs
+from fastsem.formats.evaluation_sets import holds_analogies, read_analogies, read_tagged
 from fastsem.formats.files import FilePath, compression_of
+from fastsem.formats.word_pairs import read_word_pairs
 from fastsem.vectors.evaluation import TooFewPairsError
+
+_NOTES = re.compile(r"readme|licen[cs]e|instructions", re.IGNORECASE)
 
 
 class Score(NamedTuple):
@@ -35,16 +39,21 @@ class TestSets:
 
     @classmethod
     def at(cls, *paths: FilePath) -> "TestSets":
-        """Files, or those in folders, by their endings: .txt, .tsv or .csv, and .conll."""
-        found: dict[str, list[Path]] = {".txt": [], ".tsv": [], ".conll": []}
-        found[".csv"] = found[".tsv"]
+        """Files, or those in folders, by their endings: .txt, .tsv, .tab, .csv and .conll.
+
+        A .txt file holds analogies or word pairs. In a folder, a README and the like is left out.
+        """
+        pairs: list[Path] = []
+        found = {".txt": [], ".tsv": pairs, ".tab": pairs, ".csv": pairs, ".conll": []}
         for path in map(Path, paths):
-            for file in sorted(path.glob("[!.]*")) if path.is_dir() else [path]:
+            listed = (file for file in path.glob("[!.]*") if not _NOTES.match(file.name))
+            for file in sorted(listed) if path.is_dir() else [path]:
                 if (ending := _plain(file).suffix.lower()) in found:
-                    found[ending].append(file)
+                    has_pairs = ending == ".txt" and not holds_analogies(file)
+                    (pairs if has_pairs else found[ending]).append(file)
                 elif file == path:
                     raise ValueError(f"{path} is no folder, and does not end in {', '.join(found)}")
-        return cls(found[".txt"], found[".tsv"], found[".conll"])
+        return cls(found[".txt"], pairs, found[".conll"])
 
     def check(self) -> None:
         """Read them all, so that a fault in one shows before any long work."""
@@ -53,7 +62,7 @@ class TestSets:
         for path in self.analogies:
             read_analogies(path)
         for path in self.pairs:
-            read_word_pairs(path, _delimiter(path), "utf-8")
+            read_word_pairs(path)
         for path in self.tagging:
             read_tagged(path)
 
@@ -83,9 +92,7 @@ def _figures(vectors: Any, test_sets: TestSets, restrict_vocab: int) -> Iterator
             yield path, name, "accuracy", right / asked if asked else math.nan, section["coverage"]
     for path in test_sets.pairs:
         try:
-            _, spearman, unknown = vectors.evaluate_word_pairs(
-                path, _delimiter(path), restrict_vocab=None
-            )
+            _, spearman, unknown = vectors.evaluate_word_pairs(path, restrict_vocab=None)
             yield path, None, "Spearman", float(spearman[0]), 1 - unknown / 100
         except TooFewPairsError:
             yield path, None, "Spearman", math.nan, 0.0
@@ -106,10 +113,6 @@ def table(scores: Iterable[Score], sections: bool = False) -> list[list[str]]:
         [f"  {section}" if section else test, measure, *(cells.get(name, "") for name in models)]
         for (test, section, measure), cells in rows.items()
     ]
-
-
-def _delimiter(path: FilePath) -> str:
-    return "," if _plain(path).suffix.lower() == ".csv" else "\t"
 
 
 def _plain(path: FilePath) -> Path:

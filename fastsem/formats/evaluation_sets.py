@@ -1,7 +1,6 @@
-"""Files of analogy questions, and of word pairs with human scores."""
+"""Files of analogy questions, and of text with named entities."""
 
 import logging
-import math
 import re
 
 from fastsem.formats.files import Source, name_of, read_lines
@@ -9,6 +8,14 @@ from fastsem.formats.files import Source, name_of, read_lines
 logger = logging.getLogger(__name__)
 
 _TAG = re.compile(r"O|[BIESLU][-_]\S+")
+
+
+def holds_analogies(source: Source) -> bool:
+    """Whether it has sections, or else no scores: word pairs come in .txt files too."""
+    lines = read_lines(source)
+    return any(line.lstrip().startswith(":") for line in lines) or not any(
+        character.isdigit() for line in lines for character in line
+    )
 
 
 def read_analogies(source: Source) -> list[tuple[str, list[list[str]]]]:
@@ -33,40 +40,6 @@ def read_analogies(source: Source) -> list[tuple[str, list[list[str]]]]:
             *(name_of(source), len(skipped), skipped[0]),
         )
     return sections
-
-
-def read_word_pairs(source: Source, delimiter: str, encoding: str) -> list[tuple[str, str, float]]:
-    """Lines of two words and a score. Comments, and titles above the first pair, are left out."""
-    pairs: list[tuple[str, str, float]] = []
-    for number, line in enumerate(read_lines(source, encoding), start=1):
-        fields = [field.strip() for field in line.strip().strip(delimiter).split(delimiter)]
-        if line.startswith("#") or not any(fields):
-            continue
-        score = _number(fields[-1]) if len(fields) == 3 and all(fields) else math.nan
-        if math.isfinite(score):
-            pairs.append((fields[0], fields[1], score))
-        elif pairs or (len(fields) == 3 and fields[2][:1].isdigit()):
-            raise ValueError(
-                f"{name_of(source)}, line {number}: expected two words and a score such as 7.5, "
-                f"between {delimiter!r}, not {line[:80]!r}"
-            )
-        else:
-            logger.warning(
-                "%s, line %d: skipped as a title: %r", name_of(source), number, line[:80]
-            )
-    if not pairs:
-        raise ValueError(
-            f"{name_of(source)} has no line of two words and a score between {delimiter!r}; "
-            "is that the right delimiter?"
-        )
-    return pairs
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
 
 
 def read_tagged(source: Source, encoding: str = "utf-8") -> list[list[tuple[str, str]]]:

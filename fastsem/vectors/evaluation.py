@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fastsem.formats.evaluation_sets import read_analogies, read_word_pairs
+from fastsem.formats.evaluation_sets import read_analogies
 from fastsem.formats.files import Source, name_of
+from fastsem.formats.word_pairs import read_word_pairs
 from fastsem.vectors import search
 from fastsem.vectors.norms import unit
 from fastsem.vectors.table import Key, VectorTable
@@ -73,7 +74,7 @@ class Evaluation(VectorTable):
     def evaluate_word_pairs(
         self,
         pairs: Source,
-        delimiter: str = "\t",
+        delimiter: str | None = None,
         encoding: str = "utf8",
         restrict_vocab: int | None = 300000,
         case_insensitive: bool = True,
@@ -81,7 +82,7 @@ class Evaluation(VectorTable):
     ) -> tuple[Any, Any, float]:
         """Pearson's and Spearman's correlation with human scores, each with its p-value, and the
         percentage of pairs with an unknown word. Those are left out, or score 0 with
-        `dummy4unknown`."""
+        `dummy4unknown`. Without a `delimiter`, the file's own is found."""
         from scipy import stats
 
         _, rows = self._spellings(restrict_vocab, case_insensitive)
