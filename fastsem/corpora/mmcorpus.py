@@ -1,6 +1,7 @@
 """MmCorpus: bags of words in a Matrix Market file, read a block at a time."""
 
 import contextlib
+import io
 import os
 import pickle
 from collections.abc import Iterator, Mapping
@@ -52,15 +53,16 @@ class MmCorpus(BagCorpus):
     @contextlib.contextmanager
     def _opened(self) -> Iterator[tuple[Any, matrix_market.Header]]:
         with reading(self.input) as file:
-            file = getattr(file, "buffer", file)
-            file.seek(0)
+            if file is self.input:
+                (file := getattr(file, "buffer", file)).seek(0)
             yield file, matrix_market.read_header(file, name_of(self.input))
 
     def batches(self) -> Iterator[Bags]:
         name, done, count = name_of(self.input), 0, 0
         held: list[Any] = []  # the last document so far, which may go on
+        is_shared = not isinstance(self.input, str)
         with self._opened() as (file, header):
-            for entries in matrix_market.read_entries(file, name, header, header.size, 1 << 22):
+            for entries in matrix_market.read_entries(file, name, header, 1 << 22, is_shared):
                 if not len(rows := entries[0]):
                     continue
                 if rows[0] < done or (np.diff(rows) < 0).any():
@@ -91,12 +93,12 @@ class MmCorpus(BagCorpus):
             return []
         bag: Bag = []
         name = name_of(self.input)
-        header = matrix_market.Header(self.num_docs, self.num_terms, self.num_nnz, 0)
+        header = matrix_market.Header(self.num_docs, self.num_terms, self.num_nnz)
         with reading(self.input) as file:
             file = getattr(file, "buffer", file)
-            file.seek(max(offset - 1, 0))
+            _skip(file, max(offset - 1, 0))
             fits = file.read(1) in (b"\r", b"\n")
-            blocks = matrix_market.read_entries(file, name, header, offset, 1 << 12)
+            blocks = matrix_market.read_entries(file, name, header, 1 << 12)
             for rows, ids, weights in blocks if fits else ():
                 expected = int(rows[0]) if expected is None and len(rows) else expected
                 own = np.logical_and.accumulate(rows == expected)
@@ -154,6 +156,17 @@ class MmCorpus(BagCorpus):
         offsets = cls.save_corpus(fname, corpus, id2word, progress_cnt, metadata)
         with writing(index_fname or companion_path(name_of(fname), "index")) as file:
             pickle.dump(offsets, file, protocol=4)
+
+
+def _skip(file: Any, size: int) -> None:
+    """A server that does not serve ranges must send everything before the document."""
+    if file.seekable():
+        with contextlib.suppress(io.UnsupportedOperation):
+            file.seek(size)
+            return
+        file.seek(0)
+    while size and (skipped := file.read(min(size, 1 << 20))):
+        size -= len(skipped)
 
 
 def _offsets(data: bytes, name: str, documents: int) -> Any:

@@ -24,7 +24,7 @@ class Header(NamedTuple):
     rows: int
     columns: int
     entries: int
-    size: int  # in bytes
+    read_ahead: bytes = b""  # what has been read of the entries already
 
     @staticmethod
     def text(rows: int, columns: int, entries: int) -> bytes:
@@ -32,9 +32,11 @@ class Header(NamedTuple):
 
 
 def read_header(file: IO[Any], name: str) -> Header:
-    head = read_bytes(file, _LONGEST_HEADER)
+    head = b""
+    while len(head) < _LONGEST_HEADER and (more := read_bytes(file, _LONGEST_HEADER)):
+        head += more
     if not head:
-        return Header(0, 0, 0, 0)
+        return Header(0, 0, 0)
     start = len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)
     if not (banner := _BANNER.match(head, start)):
         raise ValueError(f"{name} must start with {BANNER!r}, not {head[:60]!r}")
@@ -42,7 +44,7 @@ def read_header(file: IO[Any], name: str) -> Header:
         if line[0].strip()[:1] in (b"", b"%"):
             continue
         if (sizes := _SIZES.fullmatch(line[0])) and max(map(int, sizes.groups()[:2])) < 2**31:
-            return Header(int(sizes[1]), int(sizes[2]), int(sizes[3]), line.end())
+            return Header(int(sizes[1]), int(sizes[2]), int(sizes[3]), head[line.end() :])
         raise ValueError(
             f"{name} must give its numbers of rows and columns, each below 2^31, and of entries, "
             f"not {line[0][:60]!r}"
@@ -51,14 +53,18 @@ def read_header(file: IO[Any], name: str) -> Header:
 
 
 def read_entries(
-    file: IO[Any], name: str, header: Header, position: int, block_size: int
+    file: IO[Any], name: str, header: Header, block_size: int, is_shared: bool = False
 ) -> Iterator[Entries]:
-    """Rows, columns and values from a position on, a block at a time. The first two start at 0."""
-    rest, more = b"", True
+    """Rows, columns and values from here on, a block at a time. The first two start at 0.
+
+    Only a file that `is_shared`, and may be read elsewhere meanwhile, has to be able to seek.
+    """
+    rest, more, position = header.read_ahead, True, file.tell() if is_shared else 0
     while more:
-        file.seek(position)  # the caller may read an open file elsewhere meanwhile
+        if is_shared:
+            file.seek(position)
         data = read_bytes(file, max(block_size, len(rest)))
-        position, text, more = file.tell(), rest + data, bool(data)
+        position, text, more = file.tell() if is_shared else 0, rest + data, bool(data)
         cut = 1 + max(map(text.rfind, b"\r\n")) if more else len(text)
         rows, columns, values, malformed = parse(text[:cut])
         rest = text[cut:]
