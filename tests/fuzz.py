@@ -4,7 +4,9 @@ The time is the process's own. It runs under a memory cap, and stops at the firs
 anything but a result or a clear error, leaving that input in the working folder.
 """
 
+import bz2
 import collections
+import io
 import itertools
 import logging
 import random
@@ -15,8 +17,13 @@ import time
 import warnings
 from pathlib import Path
 
+import numpy as np
+
 import fastsem
 from fastsem import corpora, models, similarities
+from fastsem.corpora.wikicorpus import WikiCorpus
+from fastsem.formats.mediawiki import article_texts
+from fastsem.formats.word_pairs import read_word_pairs
 from fastsem.models.fasttext import save_facebook_model
 
 TEXT = [["the", "cat", "sat", "on", "the", "mat"], ["é", "한국", "a-rather-long-token", "the"]] * 3
@@ -134,7 +141,63 @@ def saved(folder):
     return list(written(folder, *(model.save for model in uses))), read
 
 
-PARSERS = {p.__name__: p for p in (corpus, word2vec, facebook, stanford, matrix_market, saved)}
+def exported(folder, *endings):
+    vectors = models.Word2Vec([*TEXT, ["=1", 'a,"b"']], vector_size=3, min_count=1).wv
+    for ending in endings:
+        vectors.export(folder / f"input{ending}")
+    return [(folder / f"input{ending}").read_bytes() for ending in endings]
+
+
+def read_vectors(path):
+    vectors = fastsem.load(path)
+    assert vectors.vectors.shape == (len(vectors), vectors.vector_size)
+    assert np.isfinite(vectors.vectors).all()
+
+
+def arrays(folder):
+    return exported(folder, ".npy", ".safetensors"), read_vectors
+
+
+def parquet(folder):
+    return exported(folder, ".parquet"), read_vectors
+
+
+def csv(folder):
+    samples = [*exported(folder, ".csv", ".tsv"), b"Title\n;word;d1;d2\n0;a;1,5;2\n1;b;3;4\n;;;\n"]
+    return samples, lambda path: read_vectors(path.replace(folder / "input.csv"))
+
+
+def word_pairs(folder):
+    samples = [
+        b"word1\tword2\tPOS\tSimLex999\tSD\nold\tnew\tA\t1.58\t0.4\nhot\tcold\tA\t2\t1\n",
+        b'# note\n7,5;"a b";c\n2;d;e\n',
+    ]
+    return samples, read_word_pairs
+
+
+def mediawiki(folder):
+    text = (
+        "''A'' {{b|{{c}}}} [[d|e]] [[File:f.png|g]] [http://h i] &lt;ref&gt;j&lt;/ref&gt; é\n"
+        "{| class=k\n|-\n!l!!m\n|style=n|o||p\n|}\n== q ==\n* __TOC__ &amp;#65;\n[[fr:r]]"
+    )
+    page = f"<page><title>A</title><id>1</id><revision><text>{text}</text></revision></page>"
+    names = '<siteinfo><namespaces><namespace key="6">Datei</namespace></namespaces></siteinfo>'
+    dump = f"<mediawiki>{names}{page}</mediawiki>".encode()
+
+    def read(path):
+        list(WikiCorpus(path, 1, dictionary={}).get_texts())
+        list(article_texts(io.BytesIO(path.read_bytes()), "dump", 1))
+
+    return [dump, dump, bz2.compress(dump[:99]) + bz2.compress(dump[99:])], read
+
+
+PARSERS = {
+    parser.__name__: parser
+    for parser in (
+        *(corpus, mediawiki, word_pairs, stanford, matrix_market),
+        *(word2vec, facebook, arrays, parquet, csv, saved),
+    )
+}
 
 
 def damaged(data, rng):

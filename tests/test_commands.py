@@ -1,13 +1,20 @@
 """The commands besides `train`'s plain use."""
 
 import json
+import shutil
+import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
 import pytest
+from click import ClickException
 from click.testing import CliRunner
+from gensim.test.utils import datapath
 
 import fastsem
 from fastsem.cli import main
+from fastsem.cli.paths import save_trained
 from fastsem.models import Word2Vec
 from fastsem.models.callbacks import CallbackAny2Vec, Checkpoint, StopTraining
 
@@ -55,6 +62,67 @@ def test_convert_and_info():
     assert "word2vec binary" in run("info w.bin.gz").stdout
 
 
+@pytest.mark.parametrize(
+    "name", ["v.npy", "v.parquet", "v.CSV", "v.tsv.gz", "v.safetensors", "v.kv", "v.model.vec"]
+)
+def test_commands_read_what_convert_writes(name):
+    run(f"convert w.model {name}")
+    assert data(f"similar {name} a1") == data("similar w.model a1")
+    assert data(f"info {name}")["class"] == "KeyedVectors"
+
+
+def test_convert_keeps_its_input_whole():
+    shutil.copy("w.model", "v.keys.json")
+    assert "part of the input" in run("convert v.keys.json v.npy", 1).stderr
+    run("train notes.txt -m tfidf -o index.model")
+    assert "no word vectors" in run("convert index.model index.csv", 1).stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no /dev/stdout")
+def test_converting_to_standard_output_appends():
+    run("convert w.model w.txt")
+    Path("all.txt").write_text("earlier\n")
+    with open("all.txt", "ab") as out:
+        line = [sys.executable, "-m", "fastsem", "convert", "w.model", "/dev/stdout"]
+        subprocess.run(line, stdout=out, check=True)
+    assert Path("all.txt").read_text() == "earlier\n" + Path("w.txt").read_text()
+
+
+def test_a_member_of_an_archive():
+    run("convert w.model v.bin")
+    with zipfile.ZipFile("all.zip", "w") as archive:
+        archive.write("v.bin")
+        archive.write("notes.txt")
+    assert data("info all.zip/v.bin")["format"] == "word2vec binary"
+
+
+def test_a_classifier_is_not_dropped():
+    shutil.copy(datapath("pang_lee_polarity_fasttext.bin"), "supervised.bin")
+    for name in "out.bin", "out.model":
+        assert "classifier" in run(f"convert supervised.bin {name}", 1).stderr
+        assert not Path(name).exists()
+    run("convert supervised.bin out.kv")
+    assert data("info out.kv")["class"] == "FastTextKeyedVectors"
+
+
+@pytest.mark.parametrize("line", ["similar {} a1", "info {}", "convert {} v.txt"])
+@pytest.mark.parametrize("name", ["v.model", "v.safetensors"])
+def test_commands_verify_checksums(line, name):
+    run(f"convert w.model {name}")
+    damaged = bytearray(Path(name).read_bytes())
+    damaged[-100] ^= 1
+    Path(name).write_bytes(damaged)
+    assert "is damaged" in run(line.format(name), 1).stderr
+
+
+def test_training_outlasts_a_key_that_the_output_cannot_hold():
+    Path("v.bin.model").write_text("earlier")
+    with pytest.raises(ClickException, match=r"holds a space.*saved as v\.bin\.1\.model"):
+        save_trained(Word2Vec([["new york", "is"]] * 9), "v.bin")
+    assert "new york" in fastsem.load("v.bin.1.model").wv
+    assert Path("v.bin.model").read_text() == "earlier"
+
+
 def test_evaluate_and_compare():
     run("convert w.model w.txt")
     assert run("evaluate w.model w.txt -t pairs.tsv").stdout.split()[-4:] == ["0.866", "(100%)"] * 2
@@ -69,7 +137,10 @@ def test_search(by):
         found = data(f"search {source} -q cats -q acao -q zebra")
         assert [[hit["line"] for hit in hits] for hits in found.values()] == [[1, 3], [4], []]
     assert "\x1b" not in run(f"search - --by {by} -q dogs", input=NOTES.encode()).stdout
-    assert data("search notes.txt pairs.tsv --whole-files -q a1")["a1"][0]["file"] == "pairs.tsv"
+    assert (
+        data("search notes.txt pairs.tsv --format lines --whole-files -q a1")["a1"][0]["file"]
+        == "pairs.tsv"
+    )
 
 
 @pytest.mark.parametrize("rest", ["", "a1 b1 --method svd", "a1 b1 -k analogies", "-k loss"])
@@ -84,6 +155,9 @@ def test_raw_text():
     assert fastsem.load("n.txt").index_to_key[:2] == ["chase", "cats"]
     run("train notes.txt -m doc2vec --raw -o d.model --min-count 1")
     assert len(data("similar d.model 0 --documents")["0"]) == 3
+    assert "no word vectors" in run("similar d.model cats", 1).stderr
+    run("train notes.txt -m fasttext --raw -o f.bin --min-count 1 --min-n 5 --bucket 9")
+    assert "not among" in run("similar f.bin q", 1).stderr
 
 
 def test_resuming(sentences):
@@ -110,6 +184,10 @@ def test_resuming(sentences):
         ("similar w.model a1 --documents", 1, "no documents'"),
         ("info notes.txt", 1, "line 1"),
         ("convert w.model w.model", 1, "part of the input"),
+        ("convert w.model w.npz", 1, "does not write .npz"),
+        ("convert w.model w.FTZ.gz", 1, "does not write .ftz"),
+        ("convert w.model w.zip", 1, "does not write .zip"),
+        ("convert w.model w.bin --no-header", 2, "writes text"),
         ("plot w.model -o w.model", 1, "part of the input"),
         ("plot w.model -o out.xyz", 2, ".png"),
         ("plot w.model a1 -k analogies -o out.png", 2, "in pairs"),

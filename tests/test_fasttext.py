@@ -182,8 +182,9 @@ def test_gensims_saved_models_load_and_train_on(sentences, tmp_path, sep_limit):
 
 
 @pytest.mark.parametrize("name", FACEBOOK_FILES)
-def test_facebooks_files_load_as_in_gensim(name):
-    theirs, ours = reference.load_facebook_model(datapath(name)), fastsem.load(datapath(name))
+@pytest.mark.parametrize("mmap", [None, "r"])
+def test_facebooks_files_load_as_in_gensim(name, mmap):
+    theirs, ours = reference.load_facebook_model(datapath(name)), fastsem.load(datapath(name), mmap)
     words = [word for word in theirs.wv.index_to_key if word != "</s>"] + PROBES
     assert ours.wv.index_to_key == theirs.wv.index_to_key
     assert_allclose(ours.wv[words], theirs.wv[words], atol=1e-6)
@@ -204,7 +205,6 @@ def test_vectors_equal_facebooks_own_even_when_supervised(name):
         datapath(f"{name}.vec"), unicode_errors="backslashreplace"
     )
     found = fasttext.load_facebook_vectors(datapath(f"{name}.bin"))
-    del expected["</s>"]  # the oldest files gave it n-grams
     assert_allclose(found[expected.index_to_key], expected.vectors, rtol=1e-3, atol=1e-5)
 
 
@@ -274,3 +274,38 @@ def test_facebooks_program_agrees_both_ways(model, corpus_path, sentences, loss)
     )
     theirs.train(sentences, total_examples=3000, epochs=1, start_alpha=0, end_alpha=0)
     assert theirs.loss_history[0] < (4.5 if loss == "hs" else 2.5)  # its output weights fit
+
+
+@pytest.mark.parametrize("name", ["lee_fasttext.bin", "lee_fasttext_new.bin"])
+def test_the_end_of_a_sentence_had_ngrams_before_version_12(name):
+    expected = reference.load_facebook_vectors(datapath(name))["</s>"]
+    model = fasttext.load_facebook_model(datapath(name))
+    for found in model, fasttext.load_facebook_model(io.BytesIO(exported(model))):
+        assert_allclose(found.wv["</s>"], expected, atol=1e-6)
+
+
+def test_a_supervised_model_is_not_saved_without_its_classifier():
+    model = fasttext.load_facebook_model(datapath("pang_lee_polarity_fasttext.bin"))
+    with pytest.raises(ValueError, match="lack its classifier"):
+        exported(model)
+    model.train([model.wv.index_to_key[:9]], total_examples=1, epochs=1)
+    assert exported(model)
+
+
+def test_numbers_that_are_not_finite(small_file, tmp_path):
+    nan, first = np.float32("nan").tobytes(), small_file.index(np.int64([6, 2]).tobytes()) + 16
+    for row, message in (1, "row 2 of its input matrix.*holds nan"), (4, "row 5 of its input"):
+        at = first + 8 * row
+        (path := tmp_path / f"{row}.bin").write_bytes(small_file[:at] + nan + small_file[at + 4 :])
+        with pytest.raises(ValueError, match=message):
+            fastsem.load(path)
+        mapped = fastsem.load(path, mmap="r")
+        with pytest.raises(ValueError, match="not finite"):
+            mapped.wv[[*"abc", "unknown word"]]
+
+
+def test_overwriting_facebooks_file_leaves_a_loaded_model_alone(small_file, tmp_path):
+    (path := tmp_path / "model.bin").write_bytes(small_file)
+    vectors = fasttext.load_facebook_vectors(path)
+    path.write_bytes(bytes(len(small_file)))
+    assert_array_equal(vectors.vectors, fastsem.load(io.BytesIO(small_file)).wv.vectors)

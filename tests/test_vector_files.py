@@ -5,6 +5,7 @@ import io
 import struct
 import threading
 import tracemalloc
+import zipfile
 from contextlib import suppress
 
 import gensim
@@ -17,11 +18,13 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
 import fastsem
+from fastsem.corpora import MmCorpus
 from fastsem.formats import word2vec_reader
 from fastsem.models import KeyedVectors
 
 CLEAN = "2 3\ncat 1 2.5 -3\ndog 0.25 0 1e-3\n"
 ROWS = np.array([[1, 2.5, -3], [0.25, 0, 1e-3]], np.float32)
+FINITE = st.floats(width=32, allow_nan=False, allow_infinity=False)
 
 
 def table(keys, rows, kind=KeyedVectors):
@@ -125,7 +128,7 @@ def test_text_keeps_every_float32_in_the_fewest_digits(rng):
 )
 def test_whatever_is_written_reads_back(keys, data, binary):
     shape = len(keys), data.draw(st.integers(1, 4))
-    rows = data.draw(arrays(np.float32, shape, elements=st.floats(width=32, allow_nan=False)))
+    rows = data.draw(arrays(np.float32, shape, elements=FINITE))
     file = io.BytesIO()
     try:
         table(keys, rows).save_word2vec_format(file, binary=binary)
@@ -282,6 +285,9 @@ def test_appending_with_a_prefix(tmp_path):
 def test_urls(tmp_path):
     (tmp_path / "vectors.vec.gz").write_bytes(gzip.compress(CLEAN.encode()))
     table(["cat", "dog"], ROWS).save(tmp_path / "own")
+    bags = [[(n % 7, 1.5), (9, n + 1.0)] for n in range(60_000)]
+    for name in "a.mm", "a.mm.gz":
+        MmCorpus.serialize(tmp_path / name, bags, index_fname=tmp_path / "index")
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
     with (
         http.server.HTTPServer(("127.0.0.1", 0), handler) as server,
@@ -292,4 +298,80 @@ def test_urls(tmp_path):
         for name in "vectors.vec.gz", "own":
             vectors = fastsem.load(f"http://127.0.0.1:{server.server_port}/{name}")
             assert_holds(vectors, ["cat", "dog"], ROWS)
+        for name in "a.mm", "a.mm.gz":  # this server serves no ranges
+            corpus = MmCorpus(f"http://127.0.0.1:{server.server_port}/{name}", tmp_path / "index")
+            assert list(corpus) == bags
+            assert corpus[59_000] == bags[59_000]
         server.shutdown()
+
+
+def test_zip_archives(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "glove.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("glove.3d.txt", CLEAN[4:])
+    assert_holds(fastsem.load(path), ["cat", "dog"], ROWS)
+    assert_holds(KeyedVectors.load_word2vec_format(path), ["cat", "dog"], ROWS)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("glove.1d.txt", "cat 1\n")
+    with pytest.raises(ValueError, match=r"glove\.1d\.txt, glove\.3d\.txt"):
+        fastsem.load(path)
+    assert_holds(fastsem.load(path / "glove.3d.txt"), ["cat", "dog"], ROWS)
+
+
+def test_gloves_header_does_not_count_its_unknown_word():
+    text = CLEAN + "<unk> 1 2.5 -3\n"
+    assert_holds(load(text), ["cat", "dog", "<unk>"], ROWS[[0, 1, 0]])
+    assert_holds(load(text, limit=2), ["cat", "dog"], ROWS)
+    with pytest.raises(ValueError, match="promises 1 vectors, and it holds 3"):
+        load("1" + text[1:])
+
+
+@pytest.mark.parametrize("number", ["nan", "-nan", "inf", "-Infinity"])
+def test_numbers_that_are_not_finite(number):
+    text, vectors = CLEAN.replace("0.25", number), table(["cat", "dog"], ROWS.copy())
+    binary = saved(vectors, binary=True).replace(ROWS[1, 0].tobytes(), np.float32(number).tobytes())
+    for read, place in (
+        (lambda: load(text), "line 3"),
+        (lambda: load(text[4:]), "line 2"),
+        (lambda: load(binary, binary=True), "record 2"),
+        (lambda: vectors.intersect_word2vec_format(io.StringIO(text)), "line 3"),
+    ):
+        with pytest.raises(ValueError, match=f"{place}: the vector of 'dog' .* not a finite"):
+            read()
+    assert_array_equal(vectors.vectors, ROWS)
+    vectors.vectors[1, 0] = float(number)
+    with pytest.raises(ValueError, match=r"'dog' .* not a finite"):
+        saved(vectors)
+
+
+def test_numbers_too_large_for_their_type():
+    with pytest.raises(ValueError, match=r"line 2: .* too large"):
+        load(CLEAN.replace("2.5", "70000"), datatype=np.float16)
+    with pytest.raises(ValueError, match="too large"):
+        saved(table(["a"], np.array([[1e300]])), binary=True)
+
+
+@pytest.mark.parametrize("key", ["cat\t", "cat\r", "\tcat", "\rcat", "\t"])
+@pytest.mark.parametrize("binary", [False, True])
+def test_tabs_and_returns_in_gensims_keys_are_kept(tmp_path, key, binary):
+    theirs = table(["cat", key], ROWS, gensim.models.KeyedVectors)
+    theirs.save_word2vec_format(tmp_path / "file", binary=binary, sort_attr="none")
+    counts = io.StringIO("cat 5\n" + f"{key} 3\n" * ("\r" not in key))
+    ours = KeyedVectors.load_word2vec_format(tmp_path / "file", counts, binary)
+    assert_holds(ours, ["cat", key], ROWS)
+    assert ours.expandos["count"].tolist() == [5, 1 if "\r" in key else 3]
+
+
+@pytest.mark.parametrize("keys", [["cat"], ["dog"], ["cat", "dog", "eel"]])
+def test_vectors_and_keys_that_were_assigned_are_written(keys):
+    vectors, rows = load(CLEAN), ROWS[[1, 0, 1]][: len(keys)]
+    vectors.vectors, vectors.index_to_key = rows, keys
+    vectors.key_to_index = {key: row for row, key in enumerate(keys)}
+    assert_holds(load(saved(vectors)), keys, rows)
+    vectors.vectors = rows[1:]
+    with pytest.raises(ValueError, match=f"{len(keys)} keys, but {len(keys) - 1} vectors"):
+        saved(vectors)
+
+
+def test_keys_that_would_be_written_alike_are_refused():
+    with pytest.raises(ValueError, match="both be written as '5'"):
+        saved(table([5, "5"], ROWS))

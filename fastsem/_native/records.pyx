@@ -21,6 +21,10 @@ cdef inline bint is_blank(char byte) noexcept nogil:
     return byte == b" " or byte == b"\t" or byte == b"\r"
 
 
+cdef inline bint is_padding(char byte, bint spaced) noexcept nogil:
+    return byte == b" " if spaced else is_blank(byte)
+
+
 @cython.final
 cdef class Block:
     """The whole records at the start of some bytes: at most `most` of them, up to `consumed`."""
@@ -38,7 +42,7 @@ cdef class Block:
         cdef const char* found
         cdef Py_ssize_t size = len(data), at = 0, end
         while self.records.size() < most:
-            while binary and at < size and (text[at] == b"\n" or text[at] == b"\r"):
+            while binary and at < size and text[at + (text[at] == b"\r")] == b"\n":
                 at += 1
             found = <const char*>memchr(text + at, b" " if binary else b"\n", size - at)
             if not found or (binary and (size - (found + 1 - text)) // 4 < dim):
@@ -87,6 +91,7 @@ cdef void parse_line(const char* text, Record* record, floating* out,
                      Py_ssize_t dim) noexcept nogil:
     """From the right: the last `dim` fields are numbers, and the rest, spaces and all, the key."""
     cdef Py_ssize_t start = record.start, at = record.end, end, column
+    cdef bint spaced
     for column in range(dim - 1, -1, -1):
         while at > start and is_blank(text[at - 1]):
             at -= 1
@@ -95,11 +100,13 @@ cdef void parse_line(const char* text, Record* record, floating* out,
         if at == start or not read_number(text + at, text + end, out + column):
             return
     end = at - 1
-    while start < end and is_blank(text[start]):
+    # Where only spaces separate the numbers, a tab or CR beside the key is part of it.
+    spaced = text[end] == b" " and not memchr(text + end, b"\t", record.end - end)
+    while start < end and is_padding(text[start], spaced):
         start += 1
     if start < end:  # or else the key is itself blank
         record.start = start
-        while is_blank(text[end - 1]):
+        while is_padding(text[end - 1], spaced):
             end -= 1
     record.key_end = end
 
@@ -111,7 +118,8 @@ cdef inline Py_ssize_t field_start(const char* text, Py_ssize_t start,
     return end
 
 
-def format_records(list keys, const floating[:, ::1] matrix, bint binary, int threads):
+def format_records(list keys, const floating[:, ::1] matrix, bint binary, int threads,
+                   char separator):
     """The bytes of some records, in pieces."""
     cdef Py_ssize_t rows = matrix.shape[0], dim = matrix.shape[1], piece, pieces = 4 * threads
     cdef Py_ssize_t tail = 1 + dim * (sizeof(floating) if binary else WIDEST + 1)
@@ -132,13 +140,13 @@ def format_records(list keys, const floating[:, ::1] matrix, bint binary, int th
         at = <char*>&room[starts[rows * piece // pieces]]
         for row in range(rows * piece // pieces, rows * (piece + 1) // pieces):
             at = format_record(at, names[row], starts[row + 1] - starts[row] - tail,
-                               &matrix[row, 0], dim, binary)
+                               &matrix[row, 0], dim, binary, separator)
         ends[piece] = at - <char*>&room[0]
     return [buffer[starts[rows * piece // pieces]:ends[piece]].data for piece in range(pieces)]
 
 
 cdef char* format_record(char* at, const char* key, Py_ssize_t key_size, const floating* row,
-                         Py_ssize_t dim, bint binary) noexcept nogil:
+                         Py_ssize_t dim, bint binary, char separator) noexcept nogil:
     cdef Py_ssize_t column
     memcpy(at, key, key_size)
     at += key_size
@@ -147,7 +155,7 @@ cdef char* format_record(char* at, const char* key, Py_ssize_t key_size, const f
         memcpy(at + 1, row, dim * sizeof(floating))
         return at + 1 + dim * sizeof(floating)
     for column in range(dim):
-        at[0] = b" "
+        at[0] = separator
         at = write_number(at + 1, <floating>row[column])
     at[0] = b"\n"
     return at + 1

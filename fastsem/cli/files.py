@@ -5,16 +5,20 @@ from typing import Any
 import click
 
 from fastsem.cli.output import json_option, note, show
-from fastsem.cli.paths import check_output, kind_of_file, open_model, save_model, vectors_of
+from fastsem.cli.paths import check_result, kind_of_file, open_model, save_model, vectors_of
 from fastsem.formats.kinds import Kind
+from fastsem.formats.vector_formats import SAVED, WRITERS, ending_of
 from fastsem.models import KeyedVectors
 
 _FORMATS = {
-    Kind.TEXT: "word2vec or GloVe text",
+    Kind.TEXT: "text: word2vec, GloVe or CSV",
     Kind.BINARY: "word2vec binary",
     Kind.FASTSEM: "fastsem",
     Kind.PICKLE: "gensim",
     Kind.FACEBOOK: "Facebook's fastText",
+    Kind.NUMPY: "NumPy",
+    Kind.TENSORS: "safetensors",
+    Kind.PARQUET: "Parquet",
 }
 
 
@@ -27,12 +31,15 @@ _FORMATS = {
 def convert(source: str, output: str, limit: int | None, no_header: bool, as_json: bool) -> None:
     """Write a model or vectors in another format.
 
-    SOURCE is anything that fastsem, gensim, word2vec, GloVe or fastText wrote. OUTPUT is written
-    as `fastsem train` writes it: by its ending, .model, .bin or else text. A .model opens at once.
+    SOURCE is anything that fastsem, gensim, word2vec, GloVe or fastText wrote, or a table of
+    vectors. OUTPUT is written as `fastsem train` writes it, by its ending: .model, .kv, .bin, .npy,
+    .safetensors, .parquet, .csv, .tsv, or else text. A .model opens at once.
     """
-    check_output(output, [source])
+    check_result(output, [source])
+    if no_header and ending_of(output) in (".bin", *SAVED, *WRITERS):
+        raise click.UsageError(f"--no-header writes text, and {output} names another format")
     model = open_model(source)
-    if limit or no_header or ".model" not in output.lower():
+    if limit or ending_of(output) != ".model":
         vectors = vectors_of(model, source, hasattr(model, "dv"))
     if limit:
         model = vectors = vectors.vectors_for_all(vectors.index_to_key[:limit], copy_vecattrs=True)

@@ -1,22 +1,24 @@
 """The files that commands read and write."""
 
+import itertools
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import click
 
 import fastsem
-from fastsem.formats.files import compression_of, local_path, plain_path, reading
+from fastsem.formats.files import descriptor_of, local_path, plain_path, reading, split_member
 from fastsem.formats.kinds import Kind, kind_of, read_head
+from fastsem.formats.vector_arrays import keys_path
+from fastsem.formats.vector_formats import WRITERS, check_ending, ending_of
 from fastsem.models import FastText, KeyedVectors
-from fastsem.models.fasttext import save_facebook_model
+from fastsem.models.fasttext import check_whole, save_facebook_model
 
 
 def kind_of_file(path: str) -> Kind | None:
     """None for a folder, or for a pipe, which looking would use up."""
-    if (local := local_path(path)) and not os.path.isfile(local):
+    if (local := local_path(path)) and not os.path.isfile(split_member(local)[0]):
         return None
     with reading(path) as file:
         return kind_of(read_head(file))
@@ -24,8 +26,8 @@ def kind_of_file(path: str) -> Kind | None:
 
 def open_model(path: str) -> Any:
     """Mapped if it can be, so that a query reads only what it needs."""
-    can_map = plain_path(path) and kind_of_file(path) is Kind.FASTSEM
-    return fastsem.load(path, "r" if can_map else None)
+    can_map = plain_path(path) and kind_of_file(path) in (Kind.FASTSEM, Kind.FACEBOOK)
+    return fastsem.load(path, "r" if can_map else None, verify_mapped=True)
 
 
 def vectors_of(model: Any, path: str, documents: bool = False) -> KeyedVectors:
@@ -34,6 +36,11 @@ def vectors_of(model: Any, path: str, documents: bool = False) -> KeyedVectors:
         wanted = "documents'" if documents else "word"
         raise click.ClickException(
             f"{path} holds a {type(model).__name__}, with no {wanted} vectors"
+        )
+    if not documents and getattr(model, "dbow", False) and not model.dbow_words:
+        raise click.ClickException(
+            f"{path} is Doc2Vec's DBOW, which trains no word vectors: pass --documents where the "
+            "command takes it, or train with --dm"
         )
     return vectors
 
@@ -46,20 +53,45 @@ def key_for(word: str, vectors: KeyedVectors) -> Any:
     for key in *folded, *([int(word)] if word.isdecimal() else []):
         if key in vectors.key_to_index:
             return key
-    if word not in vectors:
+    if word not in vectors or not vectors[word].any():
         raise click.ClickException(f"{word!r} is not among the {len(vectors):,} words")
     return word
 
 
 def save_model(model: Any, output: str) -> None:
-    suffix = Path(Path(output).stem if compression_of(output) else output).suffix.lower()
-    vectors = getattr(model, "dv", getattr(model, "wv", model))
-    if suffix == ".model" or not isinstance(vectors, KeyedVectors):
+    """In the format that the name promises. `check_result` says whether there is one."""
+    ending, vectors = ending_of(output), getattr(model, "dv", getattr(model, "wv", model))
+    if ending == ".model" or not isinstance(vectors, KeyedVectors):
+        check_whole(model)
         model.save(output)
-    elif suffix == ".bin" and isinstance(model, FastText):
+    elif ending == ".bin" and isinstance(model, FastText):
         save_facebook_model(model, output)
     else:
-        vectors.save_word2vec_format(output, binary=suffix == ".bin")
+        vectors.export(output)
+
+
+def save_trained(model: Any, output: str) -> None:
+    """`save_model`, but a key that the format cannot hold does not cost the training."""
+    try:
+        save_model(model, output)
+    except ValueError as error:
+        path = local_path(output)
+        beside = path if path and not path.startswith(("/dev/", "/proc/")) else "trained"
+        names = (f"{beside}{f'.{n}' if n else ''}.model" for n in itertools.count())
+        model.save(spare := next(name for name in names if not os.path.lexists(name)))
+        raise click.ClickException(f"{error}. The model is saved as {spare} instead") from error
+
+
+def check_result(output: str, inputs: Iterable[Any], has_vectors: bool = True) -> None:
+    """`check_output`, for a model or its vectors: the name must promise a format that fits."""
+    check_ending(output)
+    ending, inputs = ending_of(output), list(inputs)
+    if not has_vectors and ending in (".txt", ".vec", ".kv", *WRITERS):
+        raise click.ClickException(
+            f"{ending} is for vectors, and this is to be a saved model: end {output} in .model"
+        )
+    for path in (output, keys_path(output)) if ending == ".npy" else (output,):
+        check_output(path, inputs)
 
 
 def check_output(output: str, inputs: Iterable[Any]) -> None:
@@ -69,6 +101,8 @@ def check_output(output: str, inputs: Iterable[Any]) -> None:
         return
     if any(is_same_file(path, source) for source in inputs):
         raise click.ClickException(f"{output} is part of the input; choose another output")
+    if descriptor_of(path) is not None:
+        return
     exists, folder = os.path.exists(path), os.path.dirname(os.path.realpath(path))
     needed = [path] * exists + [folder] * (os.path.isfile(path) or not exists)
     if os.path.isdir(path) or not all(os.access(place, os.W_OK) for place in needed):
@@ -78,7 +112,8 @@ def check_output(output: str, inputs: Iterable[Any]) -> None:
 def is_same_file(path: str, source: Any) -> bool:
     """`source` is a path or an open file, such as standard input."""
     try:
-        other = os.stat(os.path.expanduser(source) if isinstance(source, str) else source.fileno())
+        is_path = isinstance(source, str)
+        other = os.stat(split_member(os.path.expanduser(source))[0] if is_path else source.fileno())
         return os.path.isfile(path) and os.path.samestat(os.stat(path), other)
     except OSError:
         return False

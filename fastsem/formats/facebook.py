@@ -12,12 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsem.formats.files import Source, name_of, plain_path
-from fastsem.formats.kinds import FACEBOOK_MARK, Kind, kind_of
+from fastsem.formats.finite import first_not_finite, not_finite
+from fastsem.formats.kinds import FACEBOOK_MARK, Kind, kind_of, whole_file
 
 HIERARCHICAL, NEGATIVE, SOFTMAX = 1, 2, 3
 CBOW, SKIP_GRAM, SUPERVISED = 1, 2, 3
 
-_VERSION = 12
+VERSION = 12
 _HEADER = "<12id"
 _ENTRY = re.compile(rb"([^\0]*)\0(.{8})[\0\1]", re.DOTALL)
 
@@ -45,6 +46,8 @@ class Model(NamedTuple):
     tokens: int
     inputs: NDArray[np.float32]  # the words' rows, then the buckets'
     outputs: NDArray[np.float32]
+    version: int  # 0 for the oldest files, which have none
+    is_mapped: bool
 
 
 class _Cursor:
@@ -69,16 +72,16 @@ class _Cursor:
         return np.ndarray(shape, "<f4", self.data, self.skip(4 * rows * dim, part))
 
 
-def read(file: IO[bytes], head: bytes, source: Source, encoding: str) -> Model:
-    """The matrices of a plain local file are a copy-on-write mapping of it."""
+def read(file: IO[bytes], head: bytes, source: Source, encoding: str, mode: str | None) -> Model:
+    """With a `mode`, the matrices are a copy-on-write mapping, and are not looked at."""
     name, kind = name_of(source), kind_of(head)
     if kind is not Kind.FACEBOOK:
         what = "word vectors alone, as in a .vec file; open it with fastsem.load"
         raise ValueError(f"{name} is {what if kind in (Kind.TEXT, Kind.BINARY) else kind.value}")
-    cursor = _Cursor(_contents(file, head, source), name)
+    cursor = _Cursor(_mapped(file, source, mode) if mode else whole_file(file, head, source), name)
     new = head.startswith(FACEBOOK_MARK)
     version = cursor.take("<2i", "header")[1] if new else 0
-    if version > _VERSION:
+    if version > VERSION:
         raise ValueError(f"{name} is in version {version} of fastText's format, which is too new")
     header = Header(*cursor.take(_HEADER, "header"))
     if version == 11 and header.model == SUPERVISED:
@@ -96,23 +99,26 @@ def read(file: IO[bytes], head: bytes, source: Source, encoding: str) -> Model:
                 f"{name} is truncated or damaged: at word {number + 1} of its dictionary"
             )
         cursor.at = entry.end()
-        words.append(entry[1].decode(encoding, "backslashreplace"))
+        words.append(str(entry[1], encoding, "backslashreplace"))
         counts.append(entry[2])
     cursor.skip(8 * max(pruned, 0), "dictionary")
     inputs = cursor.matrix(new, header.dim, known + header.bucket, "input matrix")
     output_rows = labels if header.model == SUPERVISED else known
     outputs = cursor.matrix(new, header.dim, output_rows, "output matrix")
     word_counts = np.frombuffer(b"".join(counts[:known]), "<i8").copy()
-    return Model(header, words[:known], word_counts, tokens, inputs, outputs)
+    for matrix, part in () if mode else ((inputs, "input"), (outputs, "output")):
+        if (row := first_not_finite(matrix)) is not None:
+            key = words[row] if matrix is inputs and row < known else row
+            raise not_finite(f"{name}, row {row + 1} of its {part} matrix", key, matrix[row])
+    return Model(header, words[:known], word_counts, tokens, inputs, outputs, version, bool(mode))
 
 
-def _contents(file: IO[bytes], head: bytes, source: Source) -> Any:
-    if plain_path(source):
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-    data = bytearray(head)
-    while more := file.read(1 << 24):
-        data += more
-    return data
+def _mapped(file: IO[bytes], source: Source, mode: str) -> mmap.mmap:
+    if mode not in ("r", "c"):
+        raise ValueError(f"mmap must be None, 'r' or 'c' for Facebook's files, not {mode!r}")
+    if not plain_path(source):
+        raise OSError(f"cannot map {name_of(source)}: only an uncompressed local file can be")
+    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
 
 
 def format_dictionary(
@@ -129,7 +135,7 @@ def format_dictionary(
 
 def write_start(file: IO[bytes], header: Header, dictionary: bytes) -> None:
     settings = struct.pack(_HEADER, *map(int, header[:-1]), header.sample)
-    file.write(FACEBOOK_MARK + struct.pack("<i", _VERSION) + settings + dictionary)
+    file.write(FACEBOOK_MARK + struct.pack("<i", VERSION) + settings + dictionary)
 
 
 def write_matrix(file: IO[bytes], shape: tuple[int, ...], *pieces: Iterable[NDArray[Any]]) -> None:

@@ -2,12 +2,16 @@
 
 import codecs
 import enum
+import os
 import re
 from typing import IO, Any
 
-from fastsem.formats.files import read_bytes
+import numpy as np
+
+from fastsem.formats.files import Source, plain_path, read_bytes
 
 HEAD_SIZE = 1 << 16
+_PIECE = 1 << 24  # bytes, between which Ctrl-C is heard
 FASTSEM_MARK = b'{"__metadata__":{"format":"fastsem"'
 FACEBOOK_MARK = (793712314).to_bytes(4, "little")
 #: A word2vec file's first line, the numbers of vectors and of dimensions.
@@ -16,6 +20,7 @@ _NUMBER = rb"(?i:[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?
 NUMBER = re.compile(_NUMBER)
 # Before it had a mark: twelve small int32, of which the seventh and eighth name a loss and a model.
 _OLD_FACEBOOK = re.compile(rb"(?:..\0\0){6}(?:[\1-\3]\0\0\0){2}.{4}(?:.\0\0\0){2}", re.DOTALL)
+_NO_OBJECT = re.compile(rb'(?:[^,]*,){3}"object":"null"}')
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
@@ -27,7 +32,10 @@ class Kind(enum.Enum):
     FASTSEM = "a model saved by fastsem; open it with fastsem.load"
     PICKLE = "a pickle, as gensim saves its models; open it with fastsem.load"
     FACEBOOK = "a model of Facebook's fastText; open it with load_facebook_vectors or fastsem.load"
-    NUMPY = "a NumPy array, perhaps a side file of a gensim model; open the main file"
+    NUMPY = "a NumPy array; open it with fastsem.load, or the gensim model that it belongs to"
+    TENSORS = "vectors in safetensors; open it with fastsem.load"
+    OTHER_TENSORS = "safetensors that fastsem did not write; pass its keys and rows to add_vectors"
+    PARQUET = "a Parquet table; if it holds vectors, open it with fastsem.load"
     PACKED = "compressed or an archive; unpack it, or give it its usual extension"
     UTF16 = "UTF-16 text; save it as UTF-8"
 
@@ -36,6 +44,7 @@ _SIGNATURES = {
     Kind.PICKLE: (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
     Kind.FACEBOOK: (FACEBOOK_MARK,),
     Kind.NUMPY: (b"\x93NUMPY",),
+    Kind.PARQUET: (b"PAR1\x15",),
     Kind.PACKED: (b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"BZh91AY", b"\x28\xb5\x2f\xfd"),
     Kind.UTF16: (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
 }
@@ -48,9 +57,24 @@ def read_head(file: IO[Any], encoding: str = "utf-8") -> bytes:
     return head
 
 
+def whole_file(file: IO[bytes], head: bytes, source: Source) -> memoryview:
+    """All its bytes, of which `head` has been read."""
+    if plain_path(source):
+        whole, size = np.empty(os.fstat(file.fileno()).st_size, np.uint8).data, file.seek(0)
+        while count := file.readinto(whole[size : size + _PIECE]):  # type: ignore[attr-defined]
+            size += count
+        return whole[:size]
+    data = bytearray(head)
+    while more := file.read(_PIECE):
+        data += more
+    return memoryview(data)
+
+
 def kind_of(head: bytes) -> Kind:
     if head.startswith(FASTSEM_MARK, 8):
-        return Kind.FASTSEM
+        return Kind.TENSORS if _NO_OBJECT.match(head, 8) else Kind.FASTSEM
+    if head.startswith(b'\0\0\0\0{"', 4):
+        return Kind.OTHER_TENSORS
     if _OLD_FACEBOOK.match(head):
         return Kind.FACEBOOK
     for kind, signatures in _SIGNATURES.items():

@@ -18,9 +18,12 @@ def read_counts(
     """Lines of a word and its count, as word2vec writes them too."""
     counts = []
     for number, line in enumerate(read_lines(source, encoding, errors), start=1):
-        *word, count = line.strip(" \t").replace("\t", " ").rsplit(" ", 1)
+        line = line.rstrip(" \t")
+        at = max(map(line.rfind, " \t"))
+        word, count = line[: max(at, 0)], line[at + 1 :]
+        word = word.strip(" " if line[at : at + 1] == " " else " \t")  # as in a file of vectors
         if word and count.isdecimal() and int(count) < 2**63:
-            counts.append((word[0].rstrip(" "), int(count)))
+            counts.append((word, int(count)))
         elif count:
             raise ValueError(f"{name_of(source)}, line {number}: expected a word and its count")
     return counts

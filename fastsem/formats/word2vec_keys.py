@@ -1,6 +1,9 @@
 """Which keys a word2vec file can hold."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
 
 from fastsem.formats.kinds import NUMBER
 
@@ -28,3 +31,12 @@ def objection(key: bytes, binary: bool) -> str | None:
     if key.strip(b" \t") not in (key, b""):
         return "starts or ends with white space"
     return "holds a number that would pass for a coordinate" if has_stray_number(key) else None
+
+
+def as_strings(keys: Sequence[Any], prefix: str = "") -> list[str]:
+    """For a format whose keys are all text."""
+    strings = [f"{prefix}{key}" for key in keys]
+    if set(map(type, keys)) != {str} and len(set(strings)) < len(set(keys)):
+        [(twice, _)] = Counter(strings).most_common(1)
+        raise ValueError(f"two keys would both be written as {twice!r}; save() keeps any key")
+    return strings

@@ -15,6 +15,7 @@ from fastsem._jobs import Job
 from fastsem._native.records import Block
 from fastsem.config import thread_count
 from fastsem.formats.files import explained, read_bytes
+from fastsem.formats.finite import first_not_finite, not_finite
 from fastsem.formats.kinds import HEADER, NUMBER, Kind, kind_of, starts_with_text_record
 from fastsem.formats.word2vec_keys import ends_in_number, has_stray_number
 
@@ -46,7 +47,8 @@ class VectorReader:
         self._lines_end_in_cr = not binary and b"\r" in head and b"\n" not in head
         self._pending = self._with_line_feeds(head.removeprefix(codecs.BOM_UTF8))
         self._records = self._lines = self._keys_ending_in_numbers = 0
-        self._ended = False
+        self._ended, self._last_key = False, ""
+        self._dtype: DTypeLike = np.float32
 
         header = None if no_header else HEADER.match(self._pending)
         kind = kind_of(head)
@@ -64,6 +66,7 @@ class VectorReader:
 
     def read(self, dtype: DTypeLike, file_size: int = 0) -> tuple[list[str], Rows]:
         """All keys and vectors. Memory follows what the file holds, not what it promises."""
+        self._dtype = dtype
         wide = np.dtype(dtype).itemsize > 4 and not self._binary
         most = min(self._limit, sys.maxsize if self.promised is None else self.promised)
         fits = 0 if self.promised is None else file_size // (2 * self.dim)
@@ -89,8 +92,12 @@ class VectorReader:
             self._pending = self._pending[block.consumed :]
             was_last = self._ended
             if len(block):
-                self._parse(block, room)
-                yield self._keys(block)
+                rows = self._parse(block, room)
+                keys = self._keys(block)
+                if (row := first_not_finite(rows, self._dtype)) is not None:
+                    raise not_finite(self._where(block, row), keys[row], rows[row])
+                self._last_key = keys[-1]
+                yield keys
             else:
                 self._read_more()
             self._records, self._lines = self._records + len(block), self._lines + block.lines
@@ -98,7 +105,7 @@ class VectorReader:
                 break
         self._check_end()
 
-    def _parse(self, block: Block, room: Callable[[int], Rows]) -> None:
+    def _parse(self, block: Block, room: Callable[[int], Rows]) -> Rows:
         if not self._binary and block.consumed < 2 * self.dim * len(block):
             # Too short to hold its numbers: say which line, before making room for them all.
             raise self._malformed(
@@ -109,6 +116,7 @@ class VectorReader:
         with Job(lambda _: block.parse(rows, threads)) as job:
             self._read_more()
             job.result()
+        return rows
 
     def _read_more(self) -> None:
         if self._ended:
@@ -183,6 +191,8 @@ class VectorReader:
             raise ValueError(f"{name}: from line 1 on, lines have more than {self.dim} numbers")
         if promised is None or found == self._limit <= promised:
             return
+        if found == promised + 1 and self._last_key == "<unk>":
+            promised = found  # Stanford's GloVe adds this word, and does not count it
         if found < promised:
             raise EOFError(
                 f"{name} ends at record {found + 1}: "

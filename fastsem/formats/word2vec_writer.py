@@ -42,6 +42,7 @@ def write_vectors(
     order: NDArray[np.intp],
     binary: bool,
     total: int | None,
+    separator: str = " ",
 ) -> None:
     """Write `vectors[order]` under `names`, after a header if `total` is given."""
     dim = vectors.shape[1]
@@ -52,7 +53,7 @@ def write_vectors(
     def records(start: int, _: object) -> Sequence[bytes | memoryview]:
         keys = list(names[start : start + step])
         rows: NDArray[Any] = np.ascontiguousarray(vectors[order[start : start + step]], dtype)
-        return format_records(keys, rows, binary, threads)
+        return format_records(keys, rows, binary, threads, ord(separator))
 
     ready: Sequence[bytes | memoryview] = [] if total is None else [b"%d %d\n" % (total, dim)]
     for start in range(0, len(order), step):

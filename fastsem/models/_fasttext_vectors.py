@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from fastsem._arrays import offsets
 from fastsem._checks import whole_number
 from fastsem._gensim import import_gensim
+from fastsem.formats.finite import first_not_finite
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.vectors.buckets import Buckets
 from fastsem.vectors.ngrams import Hashes, Matrix, hash_words
@@ -32,6 +33,7 @@ class FastTextKeyedVectors(Buckets, KeyedVectors):
     _gensim_names = ("gensim.models.fasttext.FastTextKeyedVectors",)
     _unsaved = (*Buckets._unsaved, "_hashed")
     _hashed: tuple[object, Hashes] | None = None  # every epoch asks for them
+    _is_unchecked = False  # a mapped file of Facebook's, whose rows are checked as they are used
 
     def __init__(
         self,
@@ -154,6 +156,12 @@ class FastTextKeyedVectors(Buckets, KeyedVectors):
             return hash_words(chosen, self.min_n, self.max_n, self.bucket)
         buckets = np.concatenate([np.empty(0, np.int64), *chosen]).astype(np.int64)
         return Hashes(offsets(np.fromiter(map(len, chosen), np.int64)), buckets)
+
+    def _add_ngrams(self, out: Matrix, hashes: Hashes) -> Matrix:
+        super()._add_ngrams(out, hashes)
+        if self._is_unchecked and first_not_finite(out) is not None:
+            raise ValueError("the fastText model holds a number that is not finite")
+        return out
 
     def _composed(self, own: Any, hashes: Hashes) -> Matrix:
         vectors = np.array(own, np.float32, order="C")

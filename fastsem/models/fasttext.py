@@ -10,7 +10,9 @@ from fastsem.corpora.batch import Sentences
 from fastsem.corpora.readers import MAX_WORDS_IN_BATCH
 from fastsem.corpora.sources import CorpusFile
 from fastsem.formats import facebook
+from fastsem.formats.container import MapMode
 from fastsem.formats.files import Source, reading, writing
+from fastsem.formats.finite import check_finite
 from fastsem.formats.kinds import read_head
 from fastsem.models._fasttext_vectors import FastTextKeyedVectors
 from fastsem.models.callbacks import CallbackAny2Vec
@@ -19,6 +21,7 @@ from fastsem.training.huffman import build_tree
 from fastsem.training.network import Subwords, as_locks
 from fastsem.training.vocabulary import TrimRule, keep_chances
 from fastsem.vectors.ngrams import (
+    END_OF_SENTENCE,
     compute_ngrams,
     compute_ngrams_bytes,
     ft_hash_bytes,
@@ -54,6 +57,7 @@ class FastText(Word2Vec):
 
     wv: FastTextKeyedVectors
     _gensim_names = ("gensim.models.fasttext.FastText",)
+    _lacks_classifier = False  # it was loaded from a supervised model, and not trained since
 
     def __init__(
         self,
@@ -101,6 +105,7 @@ class FastText(Word2Vec):
         super().__init__(**shared)
 
     def _finish_training(self) -> None:
+        self._lacks_classifier = False
         self.wv.adjust_vectors()
 
     def estimate_memory(
@@ -136,15 +141,22 @@ class FastText(Word2Vec):
         return models.FastText(vector_size=self.vector_size)
 
 
-def load_facebook_vectors(path: Source, encoding: str = "utf-8") -> FastTextKeyedVectors:
-    """The vectors of a .bin that Facebook's fastText wrote. A plain local file is mapped."""
-    return load_facebook_model(path, encoding).wv
+def load_facebook_vectors(
+    path: Source, encoding: str = "utf-8", mmap: MapMode | None = None
+) -> FastTextKeyedVectors:
+    """The vectors of a .bin that Facebook's fastText wrote.
+
+    With `mmap="r"` it is mapped and opens at once, but must not be overwritten in place while open.
+    """
+    return load_facebook_model(path, encoding, mmap).wv
 
 
-def load_facebook_model(path: Source, encoding: str = "utf-8") -> FastText:
+def load_facebook_model(
+    path: Source, encoding: str = "utf-8", mmap: MapMode | None = None
+) -> FastText:
     """The same, as a model that can be trained further."""
     with reading(path) as file:
-        return from_facebook(facebook.read(file, read_head(file), path, encoding))
+        return from_facebook(facebook.read(file, read_head(file), path, encoding, mmap))
 
 
 def from_facebook(saved: facebook.Model) -> FastText:
@@ -169,6 +181,13 @@ def from_facebook(saved: facebook.Model) -> FastText:
     wv = model.wv
     wv.index_to_key, wv.vectors_vocab = saved.words, saved.inputs[:known]
     wv.vectors_ngrams = saved.inputs[known : known + wv.bucket]
+    if saved.version < facebook.VERSION and wv.bucket and END_OF_SENTENCE in saved.words:
+        # It had n-grams then, and has none now: its own row takes the mean of them all.
+        row = saved.words.index(END_OF_SENTENCE)
+        grams = compute_ngrams_bytes(END_OF_SENTENCE, wv.min_n, wv.max_n)
+        rows = [row, *(known + ft_hash_bytes(gram) % wv.bucket for gram in grams)]
+        wv.vectors_vocab[row] = saved.inputs[rows].mean(axis=0)
+    wv._is_unchecked, model._lacks_classifier = saved.is_mapped, not unsupervised
     del wv.key_to_index
     wv._invalidate()
     wv.expandos.update(count=saved.counts, sample_int=keep_chances(saved.counts, model.sample))
@@ -180,6 +199,15 @@ def from_facebook(saved: facebook.Model) -> FastText:
     return model
 
 
+def check_whole(model: object) -> None:
+    """Refuse to pass a supervised model's word vectors off as a copy of that model."""
+    if getattr(model, "_lacks_classifier", False):
+        raise ValueError(
+            "this is a supervised fastText model, and the file would lack its classifier; "
+            "write only its word vectors, as .vec or .kv"
+        )
+
+
 def save_facebook_model(
     model: FastText,
     path: Source,
@@ -188,6 +216,7 @@ def save_facebook_model(
     word_ngrams: int = 1,
 ) -> None:
     """Write a .bin that Facebook's fastText reads. It holds every bucket, used or not."""
+    check_whole(model)
     wv = model.wv
     model._follow_rows()
     loss = facebook.HIERARCHICAL if model.hs else facebook.NEGATIVE
@@ -213,6 +242,7 @@ def save_facebook_model(
         wv._bucket_vectors(np.arange(start, min(start + _EXPORTED_BUCKETS, wv.bucket)))
         for start in range(0, wv.bucket, _EXPORTED_BUCKETS)
     )
+    check_finite("the model", wv.index_to_key, wv.vectors_vocab)
     with writing(path) as file:
         facebook.write_start(file, header, dictionary)
         facebook.write_matrix(

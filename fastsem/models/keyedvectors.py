@@ -11,7 +11,7 @@ from fastsem._gensim import import_gensim
 from fastsem.vectors.comparisons import Comparisons
 from fastsem.vectors.evaluation import Evaluation
 from fastsem.vectors.exchange import Exchange
-from fastsem.vectors.table import Key, Vector
+from fastsem.vectors.table import Key, Vector, listed
 
 __all__ = ["Doc2VecKeyedVectors", "EuclideanKeyedVectors", "KeyedVectors", "Word2VecKeyedVectors"]
 
@@ -39,9 +39,11 @@ class KeyedVectors(Comparisons, Evaluation, Exchange):
         With `allow_inference`, that includes keys for which a subclass can make one up.
         """
         source = self if allow_inference else self.key_to_index
-        chosen = [key for key in dict.fromkeys(keys) if key in source]
+        chosen = [key for key in dict.fromkeys(listed(keys)) if key in source]
         subset = KeyedVectors(self.vector_size, dtype=self.vectors.dtype)
         subset.add_vectors(chosen, self[chosen], {"count": np.arange(len(chosen), 0, -1)})
+        if self._numbers_as_text:
+            subset._numbers_as_text = True
         rows = np.array([self.get_index(key, -1) for key in chosen], np.intp)
         for name, values in self.expandos.items() if copy_vecattrs else ():
             subset.expandos[name] = values[rows]

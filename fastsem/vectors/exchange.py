@@ -6,16 +6,20 @@ import os
 from typing import IO, Any, TypeVar
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
-from fastsem.formats import stanford
-from fastsem.formats.files import Source, name_of, plain_path, reading, writing
+from fastsem.formats import stanford, vector_formats
+from fastsem.formats.files import FilePath, Source, name_of, plain_path, reading, writing
+from fastsem.formats.finite import check_finite
 from fastsem.formats.kinds import read_head
+from fastsem.formats.word2vec_keys import as_strings
 from fastsem.formats.word2vec_reader import VectorReader
 from fastsem.formats.word2vec_writer import encode_keys, write_pieces, write_vectors
-from fastsem.vectors.table import Vector, VectorTable
+from fastsem.vectors.table import Key, Vector, VectorTable
 
 logger = logging.getLogger("fastsem.models.keyedvectors")
+
+_SAMPLED_KEYS = 1000
 
 Self = TypeVar("Self", bound="Exchange")
 
@@ -58,8 +62,16 @@ class Exchange(VectorTable):
             raise ValueError(f"datatype must be a floating-point type, not {np.dtype(dtype)}")
         path = plain_path(source)
         reader = VectorReader(file, head, name_of(source), *options)
-        keys, matrix = reader.read(dtype, os.path.getsize(path) if path else 0)
+        return cls._from_file(*reader.read(dtype, os.path.getsize(path) if path else 0), source)
+
+    @classmethod
+    def _from_file(cls: type[Self], keys: list[Key], matrix: Vector, source: Source) -> Self:
         table = cls._of(keys, matrix, np.arange(len(keys), 0, -1))
+        sample = keys[:: len(keys) // _SAMPLED_KEYS + 1]
+        if 2 * sum(type(key) is str and key.lstrip("-").isdecimal() for key in sample) > len(
+            sample
+        ):
+            table._numbers_as_text = True
         if repeats := len(keys) - len(table.key_to_index):
             logger.warning("%s: ignoring %d duplicate words", name_of(source), repeats)
             first_rows = dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
@@ -124,14 +136,15 @@ class Exchange(VectorTable):
             prefix: Put before every key.
             sort_attr: Write keys in descending order of this attribute, if they have it.
         """
-        values = self.expandos.get(sort_attr)
-        if values is None and fvocab is not None:
-            raise ValueError(f"cannot write fvocab: the keys have no attribute {sort_attr!r}")
-        order = np.arange(len(self))
-        if values is not None:  # descending, with ties in their present order
-            order = order[::-1][np.argsort(values[::-1], kind="stable")][::-1]
-        order = order[[self.index_to_key[row] is not None for row in order.tolist()]]
-        names = encode_keys((f"{prefix}{self.index_to_key[row]}" for row in order.tolist()), binary)
+        order, values = self._exported_rows(np.float32 if binary else None), None
+        if sort_attr in self.expandos and len(self.expandos[sort_attr]) >= len(self):
+            values = self.expandos[sort_attr]
+            # Descending, with ties in their present order.
+            order = order[::-1][np.argsort(values[order[::-1]], kind="stable")][::-1]
+        elif fvocab is not None:
+            raise ValueError(f"cannot write fvocab: not every key has the attribute {sort_attr!r}")
+        keys = [self.index_to_key[row] for row in order.tolist()]
+        names = encode_keys(as_strings(keys, prefix), binary)
         total = len(order) if total_vec is None else total_vec
         with contextlib.ExitStack() as files:
             if fvocab is not None and values is not None:
@@ -139,3 +152,32 @@ class Exchange(VectorTable):
                 write_pieces(files.enter_context(writing(fvocab, append)), [lines])
             file = files.enter_context(writing(fname, append))
             write_vectors(file, names, self.vectors, order, binary, total if write_header else None)
+
+    def export(self, path: FilePath) -> None:
+        """Write the keys and vectors in the format that the name promises, for `fastsem.load`.
+
+        That is .npy, with the keys in NAME.keys.json; .safetensors; .parquet; .csv or .tsv;
+        word2vec's binary format for .bin; what `save` writes for .kv and .model; and otherwise
+        word2vec's text. The name of another known format is an error.
+        """
+        vector_formats.check_ending(path)
+        if (ending := vector_formats.ending_of(path)) in vector_formats.SAVED:
+            self.save(path)
+        elif ending in vector_formats.WRITERS:
+            rows = self._exported_rows()
+            keys = [self.index_to_key[row] for row in rows.tolist()]
+            if not set(map(type, keys)) <= {str, int}:
+                are_numbers = all(isinstance(key, (int, np.integer)) for key in keys)
+                keys = list(map(int, keys)) if are_numbers else as_strings(keys)
+            vectors = self.vectors if len(rows) == len(self.vectors) else self.vectors[rows]
+            vector_formats.WRITERS[ending](os.fspath(path), keys, vectors)
+        else:
+            self.save_word2vec_format(path, binary=ending == ".bin")
+
+    def _exported_rows(self, dtype: DTypeLike | None = None) -> NDArray[np.intp]:
+        """Those that have a key. Numbers that no reader would take are refused."""
+        if len(self.vectors) < len(self):
+            raise ValueError(f"there are {len(self)} keys, but {len(self.vectors)} vectors")
+        check_finite("cannot export", self.index_to_key, self.vectors[: len(self)], dtype)
+        absent = {None, *self._vacant}
+        return np.flatnonzero([key not in absent for key in self.index_to_key])

@@ -13,7 +13,7 @@ from fastsem._native import ngrams
 Matrix = NDArray[np.float32]
 
 _FLOAT = np.dtype(np.float32)
-_END_OF_SENTENCE = "</s>"  # Facebook's mark, which it gives no n-grams
+END_OF_SENTENCE = "</s>"  # Facebook's mark, which it gives no n-grams
 
 
 class Hashes(NamedTuple):
@@ -25,7 +25,7 @@ class Hashes(NamedTuple):
 
 def hash_words(words: Iterable[Any], min_n: int, max_n: int, buckets: int) -> Hashes:
     texts = [
-        b"" if word == _END_OF_SENTENCE else f"<{word}>".encode("utf-8", "surrogatepass")
+        b"" if word == END_OF_SENTENCE else f"<{word}>".encode("utf-8", "surrogatepass")
         for word in words
     ]
     work = partial(ngrams.hash_words, texts, min_n, max_n, buckets)
