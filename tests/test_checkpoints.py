@@ -336,3 +336,9 @@ def test_the_command_line(name, tmp_path, monkeypatch):
     failed = train(0, "full")
     assert (failed.exit_code, "wrote out.model, but cannot save" in failed.stderr) == (1, True)
     assert fastsem.load("out.model").loss_history
+
+
+def test_digests_stay_as_checkpoints_hold_them():
+    corpus = [["a", "北京", 7], ["a", (1, 2)]]
+    for kind, expected in (Word2Vec, 2084683457816930018), (GloVe, 7305553171902601000):
+        assert kind(corpus, min_count=1, epochs=1)._finished["content"]["digests"] == [expected]

@@ -229,7 +229,8 @@ def test_truncated_and_newer_files(model, tmp_path, mmap):
 def small_files():
     model, theirs = Word2Vec([list("abc") * 9], **BOTH_LOSSES), io.BytesIO()
     model.to_gensim().save(theirs)
-    return saved(model), theirs.getvalue()
+    unchecked = Path(__file__).parent / "data" / "version-1" / "word2vec.model"
+    return unchecked.read_bytes(), theirs.getvalue()
 
 
 @given(st.integers(0, 1), st.floats(0, 1), st.sampled_from(b'019-"[}aN\0\xff'))

@@ -78,7 +78,7 @@ def stored_name(thing: Any) -> str | None:
         return name if _HARMLESS[name] is thing else None  # a wrapper borrows its function's name
     if isinstance(thing, (type, types.FunctionType)) and thing.__module__ != "builtins":
         return None if thing.__name__ == "<lambda>" else name
-    own = getattr(thing, "__qualname__", thing.__name__)
+    own = thing.__name__ if isinstance(thing, np.ufunc) else thing.__qualname__
     return name if _is_at(thing, name.removesuffix(f".{own}"), own) else None
 
 

@@ -133,15 +133,10 @@ class Packer:
         return name if is_alone else None
 
     def _items(self, items: list[Any], path: str) -> dict[str, Any]:
-        kinds = set(map(type, items)) if len(items) >= _LONG else None
+        kinds = set(map(type, items)) if len(items) >= _LONG else set()
         if kinds == {str} and (lines := join_lines(items)) is not None:
             return {"lines": self._bytes(lines, path)}
-        if (
-            kinds
-            and len(kinds) == 1
-            and isinstance(items[0], np.number)
-            and can_hold(items[0].dtype)
-        ):
+        if len(kinds) == 1 and isinstance(items[0], np.number) and can_hold(items[0].dtype):
             return {"scalars": self._store(np.array(items), path)}
         if kinds in ({float}, {int}):
             with contextlib.suppress(OverflowError):

@@ -64,12 +64,12 @@ def outline(text: Batch | None) -> list[int]:
 
 
 def text_digest(corpus: EncodedCorpus) -> int:
-    return _batch_digest(corpus.checked(), _codes(enumerate(corpus.tokens)))
+    return _batch_digest(corpus.checked(), _codes(corpus.tokens))
 
 
 def counts_digest(matrix: Csr, keys: Sequence[Any]) -> int:
     cells = matrix.indptr[-1]
-    hasher = xxhash.xxh3_64(_codes(enumerate(keys)).data)
+    hasher = xxhash.xxh3_64(_codes(keys).data)
     _absorb(hasher, "<i8", matrix.indptr)
     _absorb(hasher, "<i4", matrix.indices[:cells])
     _absorb(hasher, "<f8", matrix.data[:cells])
@@ -142,17 +142,20 @@ class KnownFeed:
         everything = np.broadcast_to(np.uint32(1), len(self._keys))
         rows, is_known = self._feed.entries(everything)[len(self._codes) :].T
         codes = np.zeros(len(rows), np.uint32)
-        codes[is_known > 0] = _codes((row, self._keys[row]) for row in rows[is_known > 0].tolist())
+        codes[is_known > 0] = _codes(self._keys, rows[is_known > 0].tolist())
         self._codes = np.concatenate([self._codes, codes])
         self._tags = self._feed.tags(batch)  # a stream tells them only once
         return _batch_digest(batch, self._codes, self._tags)
 
 
-def _codes(keys: Iterable[tuple[int, Any]]) -> NDArray[np.uint32]:
-    """From their spelling, which outlasts sorting; or else from their rows."""
-    spelt = (str, bytes, numbers.Number)
-    names = (str(key if isinstance(key, spelt) else row) for row, key in keys)
-    return np.fromiter((zlib.crc32(name.encode(errors="surrogatepass")) for name in names), "<u4")
+def _codes(keys: Sequence[Any], rows: Sequence[int] | None = None) -> NDArray[np.uint32]:
+    """Of some keys or all: from their spelling, which outlasts sorting, or else their rows."""
+    rows = range(len(keys)) if rows is None else rows
+    names = [keys[row] for row in rows]
+    if set(map(type, names)) != {str}:
+        spelt = (str, bytes, numbers.Number)
+        names = [str(keys[row] if isinstance(keys[row], spelt) else row) for row in rows]
+    return np.array([zlib.crc32(name.encode("utf-8", "surrogatepass")) for name in names], "<u4")
 
 
 def _batch_digest(batch: Batch, codes: NDArray[np.uint32], tags: TagRows | None = None) -> int:

@@ -1,6 +1,6 @@
 """One call of `train`: its learning rates, and how far it has come. Checkpoints hold this."""
 
-import dataclasses
+import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -87,7 +87,8 @@ class Run:
         self.position, self.shard_positions = 0, []
 
     def state(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        parts = {"schedule": vars(self.schedule), "tally": vars(self.tally)}
+        return {name: copy.copy(value) for name, value in (vars(self) | parts).items()}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Run":
