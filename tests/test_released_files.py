@@ -5,6 +5,7 @@ import pickle
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from specimens import LONG_TEXT, PICKLED, RUNS, flat, specimens
 
@@ -54,6 +55,8 @@ def test_lazy_corpora_with_their_readers(reader):
 @pytest.mark.parametrize("load", [pickle.load, fastsem.load], ids=["pickle", "fastsem"])
 @pytest.mark.parametrize("name", PICKLED)
 def test_pickles(questions, name, load):
+    if load is pickle.load and np.__version__.startswith("1."):
+        pytest.skip("NumPy 1 cannot read NumPy 2's pickles")
     with open(f"{name}.pickle", "rb") as file:
         model = load(file)
     assert flat(questions[name](model)) == pytest.approx(ANSWERS[name], abs=1e-5)
