@@ -16,7 +16,7 @@ from fastsem.config import show_config
 from fastsem.loading import load
 from fastsem.patch import patch_gensim
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "corpora",
     "downloader",

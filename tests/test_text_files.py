@@ -254,6 +254,20 @@ def test_what_cannot_be_read_is_named(name, data, options, message):
         read(data, name, **options)
 
 
+@pytest.mark.parametrize("name", FORMS)
+def test_damage_gives_text_or_an_error_that_names_the_file(name, rng):
+    data = FORMS[name].encode() if isinstance(FORMS[name], str) else FORMS[name]
+    for _ in range(int(os.environ.get("FASTSEM_DAMAGE_TRIES", 30))):
+        start = rng.integers(len(data))
+        filler = rng.choice([b"", b'"', b"\n", b",", b"[", b"\\", b"null", rng.bytes(1)])
+        try:
+            found = read(data[:start] + filler + data[start + rng.integers(3) :], name)
+        except (ValueError, EOFError) as error:
+            assert name in str(error) or "missing value" in str(error)  # noqa: PT017
+        else:
+            assert all(isinstance(token, (str, int)) for tokens in found for token in tokens)
+
+
 def make_tree():
     for name, text in {
         "texts/a.txt": "a",

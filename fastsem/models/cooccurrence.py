@@ -31,7 +31,7 @@ class Cooccurrence(CorpusModel):
 
     Args:
         sentences: Lists of tokens, from any iterable.
-        corpus_file: Instead, a file, folder or list of files with a sentence on each line.
+        corpus_file: Instead, files or folders in any form that `TextFiles` reads.
         window: The greatest distance between a word and its context.
         weighting: At distance d, "flat" adds 1, "harmonic" 1/d, "linear" (window + 1 - d)/window.
         min_count: Rarer tokens are left out.

@@ -22,7 +22,7 @@ class PpmiSvd(SaveLoad):
     Args:
         sentences: Lists of tokens; or counts, as a `Cooccurrence` or a SciPy matrix of words by
             contexts, whose words are its row numbers.
-        corpus_file: Instead, a file, folder or list of files with a sentence on each line.
+        corpus_file: Instead, files or folders in any form that `TextFiles` reads.
         vector_size: The number of dimensions. Any beyond the matrix's rank are zeros.
         window: The greatest distance between a word and its context; 2 unless given.
         shift: See `Cooccurrence.ppmi`.

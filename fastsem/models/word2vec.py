@@ -47,7 +47,7 @@ class Word2Vec(Trainable):
 
     Args:
         sentences: Lists of tokens, from any iterable. Tokens may be any hashable values.
-        corpus_file: Instead, a file, folder or list of files with a sentence on each line.
+        corpus_file: Instead, files or folders in any form that `TextFiles` reads.
         vector_size: The number of dimensions.
         alpha: The learning rate at the start. It falls linearly to `min_alpha`.
         window: The greatest distance between a word and its context.

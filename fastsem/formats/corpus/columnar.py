@@ -94,5 +94,5 @@ def _seekable(file: Any, name: str) -> Iterator[Any]:
                 shutil.copyfileobj(file, copy)
         try:
             yield stack.enter_context(pa.OSFile(path))
-        except (pa.ArrowException, OSError) as error:
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             raise ValueError(f"{name} is damaged or truncated: {error}") from error

@@ -194,11 +194,15 @@ def _has_lists(texts: Texts) -> bool | None:
 
 def _token_lists(texts: Texts) -> TokenLists:
     """Lists as Python prints them, which is how pandas writes a column of tokens."""
-    rows = texts.strings()
-    for number, text in enumerate(rows, texts.first):
-        if text and not _LIST.fullmatch(text):
+    rows = []
+    for number, text in enumerate(texts.strings(), texts.first):
+        try:
+            if text and not _LIST.fullmatch(text):  # NumPy prints no commas, and 'a' 'b' is 'ab'
+                raise SyntaxError
+            rows.append(ast.literal_eval(text.strip() or "[]"))
+        except (SyntaxError, ValueError):
             raise ValueError(
                 f"{texts.name}, row {number}: expected a list of tokens with commas between them, "
                 f"not {text!r:.80}"
-            )
-    return TokenLists(texts.name, texts.first, [ast.literal_eval(t.strip() or "[]") for t in rows])
+            ) from None
+    return TokenLists(texts.name, texts.first, rows)
