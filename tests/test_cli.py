@@ -34,6 +34,8 @@ def test_train_from_standard_input_to_a_model(corpus_path):
         (["nowhere.txt", "-o", "out"], "No such corpus file"),
         (["corpus.txt", "-o", "./corpus.txt"], "part of the input"),
         ([".", "-o", "corpus.txt"], "part of the input"),
+        (["corpus.txt", "-o", "out.npz"], "does not write"),
+        (["corpus.txt", "-m", "tfidf", "-o", "i.csv"], "is for vectors"),
         (["corpus.txt", "-o", "no/folder"], "cannot write"),
         (["corpus.txt", "-o", "out", "--min-count", 10**6], "lower --min-count"),
         (["corpus.txt", "-o", "out", "--alpha", 99], "too high"),
@@ -57,7 +59,7 @@ def test_demo():
 
 @pytest.mark.parametrize("name", ["glove", "ppmi-svd", "cooccurrence"])
 def test_count_based_models(corpus_path, name):
-    output = corpus_path.with_name("out.txt")
+    output = corpus_path.with_name("out.model" if name == "cooccurrence" else "out.txt")
     options = "--model", name, "--window", 3, "--weighting", "linear"
     assert run("train", corpus_path, "-o", output, *options).exit_code == 0
     assert fastsem.load(output).most_similar("c3")[0][0][0] == "c"

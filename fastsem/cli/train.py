@@ -8,7 +8,7 @@ import click
 
 from fastsem.cli import checkpoints
 from fastsem.cli.output import json_option, note, show
-from fastsem.cli.paths import check_output, save_model
+from fastsem.cli.paths import check_result, save_trained
 from fastsem.cli.search import index_files
 from fastsem.cli.settings import MODELS, accepted_by, refuse_others, with_defaults
 from fastsem.cli.text import raw_option, read_corpus, take_files, take_tokenizer, text_options
@@ -67,10 +67,11 @@ def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **opti
     Parquet, Arrow or a Wikipedia dump, compressed or not. Tokens are what stands between spaces,
     unless you pass --raw.
 
-    The output is word2vec's text format, or its binary format if the name ends in .bin, or the
-    whole model if it ends in .model. Add .gz, .bz2 or .xz to compress it. FastText's .bin is
-    Facebook's format, and Doc2Vec writes the vectors of the lines, by number. tfidf, bm25 and lsa
-    make an index of raw text for `fastsem search`.
+    The output's ending chooses its format: .model for the whole model; .kv, .npy, .safetensors,
+    .parquet, .csv or .tsv for the vectors; .bin for word2vec's binary format, or Facebook's for
+    FastText; and otherwise word2vec's text. Add .gz, .bz2, .xz or .zst to compress it. Doc2Vec
+    writes the vectors of the lines, by number. tfidf, bm25 and lsa make an index of raw text for
+    `fastsem search`.
     """
     tokenizer = take_tokenizer(options, always=name not in MODELS)
     files = take_files(corpus, options)
@@ -79,7 +80,7 @@ def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **opti
     if "scheduler" in given:
         _check_cluster(corpus, given)
     sources = _files_here(corpus) if "scheduler" in given else files.input_files
-    check_output(output, sources)
+    check_result(output, sources, has_vectors=name in MODELS and name != "cooccurrence")
     checkpoints.check(given, output, sources)
     started = time.perf_counter()
     if "scheduler" in given:
@@ -95,7 +96,7 @@ def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **opti
     else:
         model = index_files(files, name, tokenizer, **{_OF_LSA[key]: given[key] for key in given})
         words, tokens = len(model.dictionary), model.dictionary.num_pos
-    save_model(model, output)
+    save_trained(model, output)
     seconds = time.perf_counter() - started
     note(f"Wrote {output}: {words:,} words from {tokens:,} tokens in {seconds:.1f} s")
     facts = {"output": output, "words": words, "tokens": tokens, "seconds": seconds}
