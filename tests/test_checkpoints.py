@@ -330,6 +330,7 @@ def test_the_command_line(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert (train(0).exit_code, train(0).exit_code) == (0, 0)
     assert "began with" in train(1).stderr
+    assert "is for vectors" in train(0, "run.csv").stderr
     os.remove("out.model")
     whole_save = SaveLoad.save
     monkeypatch.setattr(SaveLoad, "save", save)

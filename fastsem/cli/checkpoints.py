@@ -9,7 +9,7 @@ import click
 
 import fastsem
 from fastsem.cli.output import note
-from fastsem.cli.paths import check_output, save_model
+from fastsem.cli.paths import check_output, check_result, save_trained
 from fastsem.cli.settings import MODELS
 from fastsem.models.callbacks import Checkpoint, CheckpointError
 
@@ -21,7 +21,10 @@ def check(given: dict[str, Any], output: str, sources: list[Any]) -> None:
         if given.keys() & OPTIONS:
             raise click.UsageError("name the file with --checkpoint")
         return
-    check_output(path, sources)
+    if os.path.exists(path):  # it resumes, whatever its name
+        check_output(path, sources)
+    else:
+        check_result(path, sources, has_vectors=False)
     if os.path.realpath(path) == os.path.realpath(output):
         raise click.UsageError("the checkpoint and the output must be different files")
     if os.path.exists(path) and not given.get("resume"):
@@ -39,7 +42,7 @@ def rescuing(output: str) -> Iterator[None]:
     try:
         yield
     except CheckpointError as error:
-        save_model(error.model, output)
+        save_trained(error.model, output)
         raise click.ClickException(f"wrote {output}, but {error.strerror}") from error
 
 
