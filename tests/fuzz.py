@@ -88,12 +88,23 @@ def word2vec(folder):
 
 
 def facebook(folder):
+    modes = itertools.cycle([None, "r"])
+
     def read(path):
-        vectors = models.fasttext.load_facebook_vectors(path)
+        vectors = models.fasttext.load_facebook_vectors(path, mmap=next(modes))
         vectors[[word for word in ("cat", "unknown") if word in vectors]]
 
-    trained = (models.FastText(TEXT, vector_size=2, min_count=1, bucket=5, hs=hs) for hs in (0, 1))
-    return list(written(folder, *(lambda p, m=m: save_facebook_model(m, p) for m in trained))), read
+    text, small = [*TEXT, ["</s>"]], {"vector_size": 2, "min_count": 1, "bucket": 5}
+    trained = (models.FastText(text, hs=hs, **small) for hs in (0, 1))
+    samples = list(written(folder, *(lambda p, m=m: save_facebook_model(m, p) for m in trained)))
+    version_11 = samples[0][:4] + b"\x0b" + samples[0][5:]
+    oldest = samples[0][8:].replace(b"\xff" * 8, b"", 1)
+    for rows in len(words := {word for line in text for word in line}) + 5, len(words):
+        shape = np.array([rows, 2], "<i8").tobytes()
+        oldest = oldest.replace(b"\0" + shape, shape)
+    (folder / "sample").write_bytes(oldest)
+    read(folder / "sample")
+    return [*samples, version_11, oldest], read
 
 
 def stanford(folder):

@@ -304,7 +304,8 @@ def test_numbers_that_are_not_finite(small_file, tmp_path):
             mapped.wv[[*"abc", "unknown word"]]
 
 
-def test_overwriting_facebooks_file_leaves_a_loaded_model_alone(small_file, tmp_path):
+def test_overwriting_facebooks_file_leaves_a_loaded_model_alone(small_file, tmp_path, monkeypatch):
+    monkeypatch.setattr("fastsem.formats.whole._PIECE", 7)
     (path := tmp_path / "model.bin").write_bytes(small_file)
     vectors = fasttext.load_facebook_vectors(path)
     path.write_bytes(bytes(len(small_file)))

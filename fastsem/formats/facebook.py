@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from fastsem.formats.files import Source, name_of, plain_path
 from fastsem.formats.finite import first_not_finite, not_finite
-from fastsem.formats.kinds import FACEBOOK_MARK, Kind, kind_of, whole_file
+from fastsem.formats.kinds import FACEBOOK_MARK, Kind, kind_of
+from fastsem.formats.whole import whole_file
 
 HIERARCHICAL, NEGATIVE, SOFTMAX = 1, 2, 3
 CBOW, SKIP_GRAM, SUPERVISED = 1, 2, 3

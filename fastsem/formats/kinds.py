@@ -2,16 +2,12 @@
 
 import codecs
 import enum
-import os
 import re
 from typing import IO, Any
 
-import numpy as np
-
-from fastsem.formats.files import Source, plain_path, read_bytes
+from fastsem.formats.files import read_bytes
 
 HEAD_SIZE = 1 << 16
-_PIECE = 1 << 24  # bytes, between which Ctrl-C is heard
 FASTSEM_MARK = b'{"__metadata__":{"format":"fastsem"'
 FACEBOOK_MARK = (793712314).to_bytes(4, "little")
 #: A word2vec file's first line, the numbers of vectors and of dimensions.
@@ -55,19 +51,6 @@ def read_head(file: IO[Any], encoding: str = "utf-8") -> bytes:
     while len(head) < HEAD_SIZE and (more := read_bytes(file, HEAD_SIZE, encoding)):
         head += more
     return head
-
-
-def whole_file(file: IO[bytes], head: bytes, source: Source) -> memoryview:
-    """All its bytes, of which `head` has been read."""
-    if plain_path(source):
-        whole, size = np.empty(os.fstat(file.fileno()).st_size, np.uint8).data, file.seek(0)
-        while count := file.readinto(whole[size : size + _PIECE]):  # type: ignore[attr-defined]
-            size += count
-        return whole[:size]
-    data = bytearray(head)
-    while more := file.read(_PIECE):
-        data += more
-    return memoryview(data)
 
 
 def kind_of(head: bytes) -> Kind:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fastsem.formats import container
 from fastsem.formats.files import Source, compression_of, name_of, plain_path, reading, writing
-from fastsem.formats.kinds import whole_file
+from fastsem.formats.whole import whole_file
 
 KeysAndVectors = tuple[list[Any], NDArray[Any]]
 

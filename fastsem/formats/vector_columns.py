@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsem.formats.files import Source, plain_path
-from fastsem.formats.kinds import whole_file
 from fastsem.formats.vector_arrays import KeysAndVectors
+from fastsem.formats.whole import whole_file
 
 KEY_NAMES = "key", "word", "token", "term", "id"
 _NO_DIMENSION = re.compile(r"count|freq(uency)?|id|index|rank|unnamed: 0|__index_level_0__")

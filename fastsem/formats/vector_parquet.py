@@ -31,7 +31,7 @@ def write_parquet(path: str, keys: Sequence[Any], vectors: NDArray[Any]) -> None
     )
     dim, dtype = vectors.shape[1], np.promote_types(vectors.dtype, np.float32)
     schema = pa.schema({"key": names.type, "vector": pa.list_(pa.from_numpy_dtype(dtype), dim)})
-    step = max(_GROUP_NUMBERS // dim, 1)
+    step = max(_GROUP_NUMBERS // max(dim, 1), 1)
     options = {"use_dictionary": False, "write_statistics": False, "write_page_checksum": True}
     with writing(path) as file, pq.ParquetWriter(file, schema, **options) as writer:
         for start in range(0, len(keys), step):
