@@ -39,7 +39,7 @@ def _test_options(command: Callable[..., Any]) -> Callable[..., Any]:
             multiple=True,
             required=True,
             type=click.Path(exists=True),
-            help="Analogies (.txt), word pairs (.tsv, .csv, .txt), named entities (.conll), or a folder "
+            help="Analogies (.txt), word pairs (.tsv, .csv), named entities (.conll), or a folder "
             "of them. May be repeated.",
         ),
     ):
