@@ -48,7 +48,7 @@ def test_a_ufunc():
 
 @pytest.mark.parametrize("reader", ["lines", "raw", "encoded"])
 def test_lazy_corpora_with_their_readers(reader):
-    bags = fastsem.load(f"counted-{reader}.model", trusted="fastsem.corpora.encoded.EncodedCorpus")
+    bags = fastsem.load(f"counted-{reader}.model")
     assert list(bags) == [bags.dictionary.doc2bow(words) for words in LONG_TEXT[:4]]
 
 

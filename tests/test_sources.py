@@ -226,6 +226,11 @@ def test_doc2vec_numbers_the_documents_of_a_source(sentences):
         assert (Doc2Vec(corpus, epochs=1, workers=1).dv.vectors == expected).all()
 
 
+def test_a_string_is_not_taken_for_its_letters():
+    with pytest.raises(TypeError, match="split"):
+        Word2Vec([["a", "b"]] * 9).predict_output_word("a b")
+
+
 def test_ppmi_svd_factors_a_matrix(sentences):
     counts = Cooccurrence(sentences[:500], window=2)
     model = PpmiSvd(sparse.csr_array(counts.matrix), vector_size=8)

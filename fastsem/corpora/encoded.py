@@ -85,6 +85,10 @@ class EncodedCorpus(TextSource):
         """Each token's count, in order of first sight."""
         return dict(zip(self.tokens, self.counts.tolist(), strict=True))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """What comes from a file has not been checked, whatever the file says."""
+        vars(self).update({name: state[name] for name in state if name != "_sound"})
+
     def __len__(self) -> int:
         return len(self.ends)
 

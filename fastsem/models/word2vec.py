@@ -25,6 +25,7 @@ from fastsem.models.callbacks import CallbackAny2Vec
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.training.epochs import sentence_losses
 from fastsem.training.vocabulary import TrimRule, keep_chances
+from fastsem.vectors.table import listed
 
 __all__ = [
     "FAST_VERSION",
@@ -157,7 +158,8 @@ class Word2Vec(Trainable):
         """The likeliest centre words and their probabilities; None if no context word is known."""
         if not (self.negative or self.softmax) or not hasattr(self, "syn1neg"):
             raise RuntimeError("predict_output_word needs a model trained with negative sampling")
-        rows = [row for word in context_words_list if (row := self.wv.get_index(word, -1)) >= 0]
+        words = listed(context_words_list)
+        rows = [row for word in words if (row := self.wv.get_index(word, -1)) >= 0]
         if not rows:
             return None
         self._follow_rows()

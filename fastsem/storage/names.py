@@ -42,6 +42,7 @@ _HARMLESS: dict[str, Any] = (
 _PARTS = {
     "fastsem.corpora.documents.DocumentLines",
     "fastsem.corpora.documents.TaggedLineDocument",
+    "fastsem.corpora.encoded.EncodedCorpus",
     "fastsem.corpora.files.TextFiles",
     "fastsem.corpora.raw.RawText",
     "fastsem.corpora.readers.LineSentence",
