@@ -14,10 +14,8 @@ import numpy as np
 from fastsem.config import usable_cores
 from fastsem.corpora import EncodedCorpus
 from fastsem.models import FastText, Word2Vec
-from fastsem.training.engines import copied_rows
+from fastsem.training.engines import MERGE_USES, copied_rows, pace_of, useful_threads
 from fastsem.training.network import Network
-
-MERGE_USES = 8  # as in engine.pyx
 
 
 def print_limits() -> None:
@@ -30,22 +28,24 @@ def print_limits() -> None:
     print(f"memory is read and written back at {parts.nbytes / seconds / 1e9:.1f} GB/s")
 
 
-def visits(network: Network) -> list[np.ndarray]:
+def visits(network: Network, span: int) -> list[np.ndarray]:
     """For each matrix, how often a token makes a thread take up each row and write to it."""
     uses = network.uses
     targets = uses + network.noise * uses.sum()  # five positions share five negatives
     if network.subwords is None:
         return [uses, targets]
-    composed = -np.expm1(-network.composed_span * uses) / network.composed_span
+    composed = -np.expm1(-span * uses) / span
     return [composed, network.subwords.traffic(composed), targets]
 
 
 def print_writes(network: Network, tokens: float, threads: int) -> None:
-    layers = filter(None, copied_rows(network, network.uses * tokens, threads))
+    threads = useful_threads(network, threads, tokens, network.uses.sum() * tokens)
+    layers = copied_rows(network, network.uses * tokens, threads)
+    pace = pace_of(network, layers, threads, tokens)
     writes = clashes = 0.0
-    for layer, rates in zip(layers, visits(network), strict=True):
+    for layer, rates in zip(filter(None, layers), visits(network, pace.span), strict=True):
         copied = layer.rows[1:]
-        rates[copied] = np.minimum(rates[copied] / MERGE_USES, 1 / network.span_size)
+        rates[copied] = np.minimum(rates[copied] / MERGE_USES, 1 / pace.claim)
         writes, clashes = writes + rates.sum(), clashes + rates @ rates
     # Other threads' writes to those same rows, within the time of 100 tokens.
     clashes *= 100 * (threads - 1)
@@ -62,7 +62,7 @@ def main() -> None:
     for model in Word2Vec(), FastText(sg=1), FastText():
         model.build_vocab(text)
         network = model._network()
-        rows = sum(rates.sum() for rates in visits(network))
+        rows = sum(rates.sum() for rates in visits(network, 512))
         print(f"{type(model).__name__}(sg={model.sg}): a token writes to {rows:.2f} rows. Shared:")
         for tokens in model.epochs * len(text.ids), 5e9:
             for threads in 2, 8, 64:

@@ -84,6 +84,8 @@ typedef struct {
 
     /* One step of logistic regression on every pair of an input and an output, in blocks of
      * `inputs` inputs each. All errors are found before any step, so that their latencies overlap.
+     * The steps are then taken input by input, each along the outputs as the one before left them:
+     * otherwise outputs outgrow inputs, which blurs the neighbours of a small vocabulary.
      * A dot product beyond 6 on the right side takes no step. One on the wrong side must, or a pair
      * that a shared negative pushed there would never come back. At rate 0 only `loss` changes. */
     void (*update)(const fs_block *blocks, int count, int inputs, ptrdiff_t dim, float rate,
@@ -105,10 +107,8 @@ typedef struct {
     void (*spread)(float *gradient, float *const *rows, const float *gains, ptrdiff_t count,
                    float scale, ptrdiff_t dim);
 
-    /* Joins two lines of training that parted at `base`: mine = copy - base and theirs =
-     * shared - base. All three rows become shared + share * (mine - overlap * theirs), where
-     * overlap projects mine on theirs, but is kept between 0 and `most`. */
-    void (*merge)(float *shared, float *copy, float *base, float most, float share, ptrdiff_t dim);
+    /* All three rows become shared + share * (copy - base). */
+    void (*merge)(float *shared, float *copy, float *base, float share, ptrdiff_t dim);
 
     /* dots[i] = matrix[i] . query and squares[i] = matrix[i] . matrix[i]. Finding lengths in the
      * same pass costs no more memory traffic, and leaves no cache of norms to go stale. */

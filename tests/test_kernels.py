@@ -21,13 +21,14 @@ def loss_of(matrix, pairs):
     return sum(np.logaddexp(0, -sign * matrix[i] @ matrix[j]) for i, _, j, sign in pairs if sign)
 
 
-def stepped(matrix, pairs, rate):
-    """Pairs are (input, its gradient's row, output, sign)."""
+def stepped(matrix, pairs, rate, in_turn=False):
+    """Pairs are (input, its gradient's row, output, sign). Errors are found first. `in_turn`, an
+    input moves along the outputs as earlier ones left them."""
     result = matrix.astype(float)
     for i, gradient, j, sign in pairs:
         z = sign * float(matrix[i] @ matrix[j])
         error = rate * sign / (1 + np.exp(z)) if z < 6 else 0
-        result[gradient] += error * matrix[j]
+        result[gradient] += error * (result if in_turn else matrix)[j]
         result[j] += error * matrix[i]
     return result
 
@@ -46,7 +47,7 @@ def test_update(matrix, count, in_place):
     inputs, outputs = np.arange(count) * 2, np.arange(6) + 41
     gradients = inputs if in_place else inputs + 1
     pairs = block_pairs(inputs, gradients, outputs, SIGNS)
-    expected, loss = stepped(matrix, pairs, 0.1), loss_of(matrix, pairs)
+    expected, loss = stepped(matrix, pairs, 0.1, in_turn=True), loss_of(matrix, pairs)
     assert kernels.update(matrix, inputs, gradients, outputs, SIGNS, 0.1) == pytest.approx(
         loss, 1e-4
     )
@@ -54,11 +55,12 @@ def test_update(matrix, count, in_place):
 
 
 def test_update_with_several_blocks_and_repeated_rows(matrix):
-    inputs, gradients = np.array([0, 1, 0]), np.array([2, 3, 2])
+    """A row that is listed twice takes both steps. They are small, so their order is no matter."""
+    inputs, gradients, before = np.array([0, 1, 0]), np.array([2, 3, 2]), matrix.copy()
     outputs, signs = np.array([10, 11, 11, 12, 10, 13, *range(20, 26)]), np.tile(SIGNS, 2)
-    expected = stepped(matrix, block_pairs(inputs, gradients, outputs, signs), 0.1)
-    kernels.update(matrix, inputs, gradients, outputs, signs, 0.1)
-    assert_allclose(matrix, expected, atol=1e-5)
+    steps = stepped(matrix, block_pairs(inputs, gradients, outputs, signs), 1e-3) - before
+    kernels.update(matrix, inputs, gradients, outputs, signs, 1e-3)
+    assert_allclose(matrix - before, steps, atol=0.01 * abs(steps).max())
 
 
 def test_update_group(matrix, rng):
@@ -80,11 +82,11 @@ def test_steps_follow_the_gradient_of_the_loss(matrix, rng):
     inputs, outputs = np.arange(3), np.arange(6) + 3
     pairs = block_pairs(inputs, inputs, outputs, SIGNS)
     before = matrix.astype(float)
-    kernels.update(matrix, inputs, inputs, outputs, SIGNS, 0.5)
+    kernels.update(matrix, inputs, inputs, outputs, SIGNS, 1e-3)
     for _ in range(5):
         nudge = rng.standard_normal(matrix.shape) * 1e-6
         change = (loss_of(before + nudge, pairs) - loss_of(before - nudge, pairs)) / 2
-        assert np.vdot(before - matrix, nudge) / 0.5 == pytest.approx(change, rel=1e-3, abs=1e-9)
+        assert np.vdot(before - matrix, nudge) / 1e-3 == pytest.approx(change, rel=0.01, abs=2e-8)
 
 
 def test_a_sure_pair_takes_a_step_only_if_it_is_wrong():
@@ -116,13 +118,10 @@ def test_pool_and_spread(matrix, rng, count):
     assert_allclose(matrix, expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("most", [0, 0.1, 1])
-def test_merge(matrix, most):
+def test_merge(matrix):
     expected, (shared, copy, base) = matrix.copy(), matrix[:3]
-    mine, theirs = copy - base, shared - base
-    overlap = np.clip(mine @ theirs / (theirs @ theirs), 0, most)
-    expected[:3] = shared + 0.7 * (mine - overlap * theirs)
-    kernels.merge(matrix, 0, 1, 2, most, 0.7)
+    expected[:3] = shared + 0.7 * (copy - base)
+    kernels.merge(matrix, 0, 1, 2, 0.7)
     assert_allclose(matrix, expected, atol=1e-5)
 
 

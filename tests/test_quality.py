@@ -83,6 +83,7 @@ def test_walks_on_a_small_graph(mode, sample):
 def test_many_threads_on_rows_that_all_of_them_copy(mode, workers, monkeypatch):
     """Runs differ by a few percent. Copies merged without care lose 50% and more."""
     monkeypatch.setattr("fastsem.training.engines.machine_cores", lambda: workers)
+    monkeypatch.setattr("fastsem.training.engines._WORDS_PER_THREAD", 1)
     text = walks(20_000, 1)
     many, one = (
         Word2Vec(text, vector_size=32, sample=0, epochs=4, workers=count, **mode)
@@ -111,7 +112,8 @@ def in_topics(rng, names, lines):
 def test_the_start_of_a_long_cbow_run_on_64_cores(kind, rng, monkeypatch):
     """Such a run has every thread copy thousands of rows, whose steps together overshoot."""
     monkeypatch.setattr("fastsem.training.engines.machine_cores", lambda: 64)
-    monkeypatch.setattr("fastsem.training.engines._COPIED_USES", 0.01)
+    monkeypatch.setattr("fastsem.training.engines._MERGES", 1)
+    monkeypatch.setattr("fastsem.training.engines._WORDS_PER_THREAD", 1)
     text = in_topics(rng, ["".join(rng.choice(list("abcdefgh"), 6)) for _ in range(5000)], 200_000)
     many, few = (kind(text, vector_size=32, alpha=0.05, epochs=2, workers=n) for n in (64, 2))
     assert many.loss_history[-1] < 1.3 * few.loss_history[-1]

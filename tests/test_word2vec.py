@@ -12,6 +12,8 @@ from fastsem.config import usable_cores
 from fastsem.corpora import EncodedCorpus, LineSentence
 from fastsem.models import Word2Vec
 from fastsem.models.callbacks import CallbackAny2Vec
+from fastsem.training.divergence import check_loss
+from fastsem.training.run import Tally
 
 SMALL = {"vector_size": 12, "workers": 1, "epochs": 2}
 
@@ -212,6 +214,36 @@ def test_rates_of_a_call_are_for_that_call(sentences):
 def test_a_rate_too_high_is_an_error(sentences, sg, alpha):
     with pytest.raises(FloatingPointError, match=r"learning rate .* too high"):
         Word2Vec(sentences, sg=sg, alpha=alpha, **SMALL)
+
+
+def test_a_loss_a_few_times_too_high_is_an_error_at_any_rate(sentences):
+    network, fresh = untrained(sentences)._network(), np.log(2)
+    check_loss(Tally(decisions=100, loss=150 * fresh), fresh, network, 0.001)
+    with pytest.raises(FloatingPointError, match="3 times the loss of an untrained"):
+        check_loss(Tally(decisions=100, loss=300 * fresh), fresh, network, 0.001)
+
+
+def test_locks_that_enlarge_the_steps_are_named_as_the_cause(sentences):
+    model = untrained(sentences)
+    model.wv.vectors_lockf = np.array([1000.0])
+    with pytest.raises(FloatingPointError, match="lockf"):
+        model.train(sentences, total_examples=3000, epochs=1)
+
+
+@pytest.mark.parametrize("value", [np.nan, 30])
+def test_weights_that_were_unsound_are_named_as_the_cause(sentences, value):
+    model = untrained(sentences)
+    model.wv.vectors[:], model.syn1neg[:] = value, 1
+    with pytest.raises(FloatingPointError, match="to begin with"):
+        model.train(sentences, total_examples=3000, epochs=1, start_alpha=1e-6, end_alpha=0)
+
+
+@pytest.mark.parametrize("alpha", [0, 1e-4, 0.025])
+def test_text_that_surprises_a_trained_model_is_no_error(sentences, alpha):
+    model = Word2Vec(sentences, **SMALL | {"negative": 1, "sg": 1, "sample": 0, "epochs": 5})
+    mixed = [[f"a{n}", f"b{n}"] for n in range(40)]
+    model.train(mixed, total_examples=40, epochs=1, start_alpha=alpha, end_alpha=alpha)
+    assert model.loss_history[-1] > 2 * 2 * np.log(2)
 
 
 def test_no_co_occurrences_is_an_error():

@@ -44,27 +44,13 @@ static void spread(float *gradient, float *const *rows, const float *gains, ptrd
                       spread_block(gradient, count <= FS_INPUTS, rows, gains, m, scale, dim));
 }
 
-FS_INLINE void overlap_step(vec *dot, vec *square, const float *shared, const float *copy,
-                            const float *base, int n) {
-    vec theirs = sub(load(shared, n), load(base, n));
-    *dot = mul_add(theirs, sub(load(copy, n), load(base, n)), *dot);
-    *square = mul_add(theirs, theirs, *square);
-}
-
-FS_INLINE void merge_step(float *shared, float *copy, float *base, float overlap, float share, int n) {
-    vec theirs = sub(load(shared, n), load(base, n));
-    vec mine = sub(sub(load(copy, n), load(base, n)), mul(theirs, splat(overlap)));
-    vec merged = mul_add(mine, splat(share), load(shared, n));
+FS_INLINE void merge_step(float *shared, float *copy, float *base, float share, int n) {
+    vec merged = mul_add(sub(load(copy, n), load(base, n)), splat(share), load(shared, n));
     store(shared, merged, n), store(copy, merged, n), store(base, merged, n);
 }
 
-static void merge(float *shared, float *copy, float *base, float most, float share, ptrdiff_t dim) {
-    vec dot = splat(0), square = splat(0);
-    float sums[LANES];
-    ALONG(dim, overlap_step(&dot, &square, shared + at, copy + at, base + at, n));
-    add_lanes(sums, dot, square);
-    float overlap = sums[0] <= 0 ? 0 : sums[0] >= most * sums[1] ? most : sums[0] / sums[1];
-    ALONG(dim, merge_step(shared + at, copy + at, base + at, overlap, share, n));
+static void merge(float *shared, float *copy, float *base, float share, ptrdiff_t dim) {
+    ALONG(dim, merge_step(shared + at, copy + at, base + at, share, n));
 }
 
 FS_INLINE void combine_tile(float *out, float keep, const float *matrix, ptrdiff_t stride,

@@ -58,23 +58,24 @@ FS_INLINE void find_errors(float *errors, const fs_block *block, int m, int grou
 FS_INLINE void update_step(float *const *inputs, float *const *gradients, int in_place, int m,
                            float *const *outputs, int grouped, float *const *own,
                            const float *errors, ptrdiff_t at, int n) {
-    vec y[FS_OUTPUTS], dy[FS_OUTPUTS];
-    EACH(j, FS_OUTPUTS) if (j >= grouped) y[j] = load(outputs[j] + at, n), dy[j] = splat(0);
+    vec y[FS_OUTPUTS], before[FS_OUTPUTS];
+    EACH(j, FS_OUTPUTS) if (j >= grouped) y[j] = before[j] = load(outputs[j] + at, n);
     EACH(i, m) {
         vec x = load(inputs[i] + at, n);
         vec moved = in_place ? x : load(gradients[i] + at, n);
-        if (grouped) dy[0] = y[0] = load(own[i] + at, n);
+        if (grouped) y[0] = before[0] = load(own[i] + at, n);
         EACH(j, FS_OUTPUTS) {
             vec error = splat(errors[i * FS_SIGNS + j]);
-            moved = mul_add(error, y[j], moved);
-            dy[j] = mul_add(error, x, dy[j]);
+            /* A group's inputs are from far apart, and gain nothing by seeing each other's steps. */
+            moved = mul_add(error, grouped ? before[j] : y[j], moved);
+            y[j] = mul_add(error, x, y[j]);
         }
         store(gradients[i] + at, moved, n);
-        if (grouped) store(own[i] + at, dy[0], n);
+        if (grouped) store(own[i] + at, y[0], n);
     }
     /* Loaded again, so that a row listed twice takes both steps. */
     EACH(j, FS_OUTPUTS)
-    if (j >= grouped) store(outputs[j] + at, add(load(outputs[j] + at, n), dy[j]), n);
+    if (j >= grouped) store(outputs[j] + at, add(load(outputs[j] + at, n), sub(y[j], before[j])), n);
 }
 
 /* With one input there is nothing to accumulate, so each output is loaded once. */

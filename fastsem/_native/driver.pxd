@@ -4,7 +4,7 @@ A span is walked at FS_GROUP places at once. The positions of one round share th
 their window's radius. Neighbours cannot do that without loss, as they have the same context words.
 """
 
-from libc.stdint cimport INT32_MAX, int32_t, int64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t
 from libcpp.atomic cimport atomic
 
 from fastsem._native.hashing cimport below, random_at
@@ -12,7 +12,8 @@ from fastsem._native.inputs cimport add_context, compose, find_rows, learn, star
 from fastsem._native.kernels cimport FS_GROUP, FS_INPUTS, FS_PREFETCH_READ, fs_prefetch
 from fastsem._native.noise cimport serve
 from fastsem._native.outputs cimport Inputs, contrast_group, flush, predict
-from fastsem._native.replica cimport ask_for
+from fastsem._native.replica cimport ask_for, locate
+from fastsem._native.staleness cimport Lengths, add_sample, steps_within
 from fastsem._native.subwords cimport hand_back
 from fastsem._native.worker cimport EACH, NONE, Pool, Worker
 
@@ -20,6 +21,7 @@ from fastsem._native.worker cimport EACH, NONE, Pool, Worker
 cdef enum:
     AHEAD = 2        # rounds between asking for a row and using it
     WARM_NODES = 10  # levels of the tree that are in the cache anyway
+    SAMPLED = 16     # one round in so many has the lengths of its vectors measured
 
 
 cdef inline void look_ahead(Worker* self, Py_ssize_t centre) noexcept nogil:
@@ -42,10 +44,12 @@ cdef inline void look_ahead(Worker* self, Py_ssize_t centre) noexcept nogil:
 
 cdef inline void predict_from_each(Worker* self, const Pool* pool) noexcept nogil:
     cdef bint locked = self.plan.word_locks.values != NULL and self.plan.gram_starts == NULL
+    cdef float fitting = steps_within(self.plan.block_reach, self.rate, self.input_lengths)
+    cdef Py_ssize_t most = max(<int>fitting, 1) if fitting < FS_INPUTS else FS_INPUTS
     cdef Py_ssize_t at = 0, i
     cdef Inputs inputs
     while at < pool.count:
-        inputs.rows, inputs.count = pool.rows + at, min(pool.count - at, <Py_ssize_t>FS_INPUTS)
+        inputs.rows, inputs.count = pool.rows + at, min(pool.count - at, most)
         inputs.gradients = &self.gradients[0] if locked else inputs.rows
         predict(self, inputs, pool.centre, True)
         flush(self, inputs.count)
@@ -99,6 +103,27 @@ cdef inline void train_round(Worker* self, Py_ssize_t first, Py_ssize_t stride,
         tag += 1
 
 
+cdef inline void sample_length(Worker* self, Lengths* lengths, const float* row) noexcept nogil:
+    cdef float square, _
+    self.plan.kernels.measure(&_, &square, row, 1, row, self.plan.output_dim)
+    add_sample(lengths, square)
+
+
+cdef inline void sample_lengths(Worker* self, Py_ssize_t centre, uint32_t draw) noexcept nogil:
+    """Of an input and an output at `centre`, the first position of the round just trained."""
+    cdef int32_t word = self.span.words[centre], node
+    cdef int64_t start, end
+    sample_length(self, &self.input_lengths,
+                  self.rows[centre] if self.plan.composition == EACH else self.hidden[0])
+    if self.targets.shared:
+        sample_length(self, &self.output_lengths, locate(&self.targets, word, 0))
+    if self.plan.path_starts:
+        start, end = self.plan.path_starts[word], self.plan.path_starts[word + 1]
+        if start < end:
+            node = self.plan.path_steps[start + below(draw, end - start)] >> 1
+            sample_length(self, &self.output_lengths, locate(&self.nodes, node, 0))
+
+
 cdef inline void train_span(Worker* self, atomic[bint]* stopping) noexcept nogil:
     cdef Py_ssize_t rounds = (self.span.last - self.span.first + FS_GROUP - 1) // FS_GROUP
     cdef Py_ssize_t turn, radius
@@ -110,4 +135,6 @@ cdef inline void train_span(Worker* self, atomic[bint]* stopping) noexcept nogil
         if self.plan.shrink_windows:
             radius -= below(random_at(self.seed, turn), radius)
         train_round(self, self.span.first + turn, rounds, radius)
+        if turn % SAMPLED == 0 and not self.plan.frozen:
+            sample_lengths(self, self.span.first + turn, random_at(self.seed, turn) >> 32)
     hand_back(self)

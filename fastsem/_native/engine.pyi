@@ -10,15 +10,7 @@ _Offsets = NDArray[np.int64]
 _Entries = NDArray[np.uint32]
 
 class Engine:
-    def __init__(
-        self,
-        network: Any,
-        layers: Any,
-        threads: int,
-        frozen: bool,
-        shard: int = 0,
-        added_uses: float = 32,
-    ) -> None: ...
+    def __init__(self, network: Any, layers: Any, pace: Any, frozen: bool) -> None: ...
     @property
     def threads(self) -> int: ...
     def take_tags(self, tags: tuple[_Offsets, _Ids] | None) -> None: ...

@@ -11,13 +11,11 @@ from fastsem._native.kernels cimport take_loss
 from fastsem._native.lockstep cimport end_round, merge_in_turns
 from fastsem._native.noise cimport restart
 from fastsem._native.span cimport Text, as_text, gather
-from fastsem._native.worker cimport REPLICAS, Plan, Tags, Worker, merge_copies, replica_of
+from fastsem._native.staleness cimport Lengths
+from fastsem._native.worker cimport Plan, Tags, Worker, merge_copies
 from fastsem._native.workshop cimport Workshop
 
 import numpy as np
-
-cdef enum:
-    MERGE_USES = 8  # a copied row is merged after a claim, once it has been used so often
 
 
 cdef struct Stretch:
@@ -28,32 +26,30 @@ cdef struct Stretch:
 
 @cython.final
 cdef class Engine:
-    """`layers` are the network's matrices, with the rows that every thread should copy. A `frozen`
-    engine never writes to them. Given a `shard`, threads keep in step, so that runs repeat: in each
-    round they train on so many tokens apiece. `added_uses` is for replica.pxd's merges."""
+    """`layers` are the network's matrices, with the rows that every thread should copy, and `pace`
+    is a training.engines.Pace. A `frozen` engine never writes to the matrices."""
 
     cdef Workshop workshop
     cdef Worker** workers
     cdef readonly int threads
-    cdef int64_t claim_size, span_size, shard, most_tags, documents
+    cdef int merge_uses
+    cdef int64_t batch_size, claim_size, span_size, shard, most_tags, documents
     cdef const int64_t[::1] tag_starts
     cdef const int32_t[::1] tag_rows
 
-    def __init__(self, network, layers, int threads, bint frozen, int64_t shard=0,
-                 float added_uses=32):
-        self.shard = shard
+    def __init__(self, network, layers, pace, bint frozen):
+        cdef int threads = pace.threads
         self.workshop, self.threads, self.most_tags = Workshop(), threads, -1
-        self.claim_size = self.span_size = network.span_size
+        self.span_size, self.claim_size, self.shard = pace.span, pace.claim, pace.shard
+        self.batch_size, self.merge_uses = network.span_size, pace.merge_uses
         self.documents = len(network.documents.vectors) if network.documents else 0
-        if network.subwords:
-            self.span_size = min(self.span_size, <int64_t>network.composed_span)
         cdef Plan plan = self.workshop.plan(network, frozen)
+        plan.input_reach, plan.output_reach = pace.input_reach, pace.output_reach
+        plan.block_reach = pace.block_reach
         self.workers = <Worker**>self.workshop.allocate(threads * sizeof(Worker*))
         for thread in range(threads):
             self.workers[thread] = self.workshop.worker(plan, network, layers, self.span_size)
-            for which in range(REPLICAS):
-                replica_of(self.workers[thread], which).added_uses = added_uses
-            if shard:
+            if self.shard:
                 self.workshop.make_overlays(self.workers[thread], network, layers, thread)
         self.allow_tags(0)
 
@@ -88,6 +84,8 @@ cdef class Engine:
             raise ValueError("the tags do not fit the text")
         if not 0 <= start <= stop <= text.size:
             raise ValueError("the position is outside the text")
+        for thread in range(self.threads):  # a resumed run must go on as this one does
+            self.workers[thread].input_lengths = self.workers[thread].output_lengths = Lengths(0, 0)
         with nogil:
             if self.shard:
                 trained = self.train_in_step(stretch, control)
@@ -111,7 +109,7 @@ cdef class Engine:
             if start >= stretch.stop:
                 break
             trained += self.train_claim(worker, stretch, start, stretch.stop, control)
-            merge_copies(worker, MERGE_USES, self.threads)
+            merge_copies(worker, self.merge_uses, self.threads)
         merge_copies(worker, 0, self.threads)
         return trained
 
@@ -132,7 +130,7 @@ cdef class Engine:
                     )
                 if control.stopping.load():
                     break
-                merge_in_turns(self.workers, self.threads, MERGE_USES)
+                merge_in_turns(self.workers, self.threads, self.merge_uses)
                 control.claimed.fetch_add(self.threads * self.claim_size)
             end_round(self.workers, self.threads)
             stretch.start += self.threads * shard
@@ -145,8 +143,9 @@ cdef class Engine:
 
     cdef int64_t train_claim(self, Worker* worker, Stretch stretch, int64_t start, int64_t limit,
                              Control control) noexcept nogil:
+        cdef int64_t batch = start - start % self.batch_size  # the rate falls as gensim's does
         worker.rate = stretch.first_rate + (
-            (stretch.last_rate - stretch.first_rate) * start / stretch.text.size
+            (stretch.last_rate - stretch.first_rate) * batch / stretch.text.size
         )
         return self.walk(worker, stretch.text, start, min(start + self.claim_size, limit), control)
 

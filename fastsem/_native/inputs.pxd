@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
 from fastsem._native.overlay cimport own_row
-from fastsem._native.replica cimport locate, use_all
+from fastsem._native.replica cimport use, use_all
 from fastsem._native.span cimport Sentence
 from fastsem._native.subwords cimport compose_words
 from fastsem._native.worker cimport CONCATENATE, MEAN, NONE, SUM, Pool, Worker, lock_of
@@ -39,7 +39,7 @@ cdef inline void start_pool(Worker* self, Pool* pool, Py_ssize_t centre, Py_ssiz
             row, at = self.tags.rows[at], at + 1
             vector = self.tags.vectors + row * self.plan.dim
             if self.tags.overlay:
-                vector = own_row(self.tags.overlay, row)
+                vector = own_row(self.tags.overlay, row, 1)
             add_row(pool, vector, lock_of(self.plan.tag_locks, row))
     pool.tags = pool.count
 
@@ -62,7 +62,7 @@ cdef inline void add_context(Worker* self, Pool* pool, Py_ssize_t radius) noexce
 cdef inline void pad(Worker* self, Pool* pool, Py_ssize_t count) noexcept nogil:
     cdef Py_ssize_t _
     for _ in range(count):
-        add_row(pool, locate(&self.words, self.plan.padding),
+        add_row(pool, use(&self.words, self.plan.padding, 1),
                 lock_of(self.plan.word_locks, self.plan.padding))
 
 

@@ -56,7 +56,7 @@ cdef extern from "kernels.h" nogil:
                      Py_ssize_t dim) noexcept nogil
         void (*spread)(float* gradient, float** rows, const float* gains, Py_ssize_t count,
                        float scale, Py_ssize_t dim) noexcept nogil
-        void (*merge)(float* shared, float* copy, float* base, float most, float share,
+        void (*merge)(float* shared, float* copy, float* base, float share,
                       Py_ssize_t dim) noexcept nogil
         void (*measure)(float* dots, float* squares, const float* matrix, Py_ssize_t count,
                         const float* query, Py_ssize_t dim) noexcept nogil

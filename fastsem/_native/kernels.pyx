@@ -112,7 +112,5 @@ def spread(float[:, ::1] matrix, Py_ssize_t gradient, rows, gains, float scale, 
 
 
 @cython.boundscheck(True)
-def merge(float[:, ::1] matrix, Py_ssize_t shared, Py_ssize_t copy, Py_ssize_t base, float most,
-          float share):
-    chosen.merge(&matrix[shared, 0], &matrix[copy, 0], &matrix[base, 0], most, share,
-                 matrix.shape[1])
+def merge(float[:, ::1] matrix, Py_ssize_t shared, Py_ssize_t copy, Py_ssize_t base, float share):
+    chosen.merge(&matrix[shared, 0], &matrix[copy, 0], &matrix[base, 0], share, matrix.shape[1])

@@ -48,7 +48,7 @@ cdef inline void descend(Worker* self, Inputs inputs, int32_t word) noexcept nog
         for j in range(FS_OUTPUTS):  # without branches, as paths have any length
             step, used = steps[min(at + j, end - 1)], at + j < end
             nodes.uses[slot_of(&nodes, step >> 1)] += used
-            block.outputs[j] = either(used, locate(&nodes, step >> 1), self.idle_rows[j])
+            block.outputs[j] = either(used, locate(&nodes, step >> 1, used), self.idle_rows[j])
             block.signs[j] = used * (1 - 2 * (step & 1))
         at += FS_OUTPUTS
 

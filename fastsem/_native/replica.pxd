@@ -10,6 +10,7 @@ from libc.string cimport memcpy
 
 from fastsem._native.kernels cimport fs_kernels, fs_prefetch
 from fastsem._native.overlay cimport Overlay, announce, is_in_part, own_row
+from fastsem._native.staleness cimport share_of_step
 
 
 cdef struct Replica:
@@ -23,9 +24,10 @@ cdef struct Replica:
     float* bases           # each copy as it was after its last merge
     Py_ssize_t stride
     uint32_t* uses         # by slot, since its last merge
+    uint32_t* totals       # by slot: the uses that all threads have merged. Shared, and may wrap
+    uint32_t* seen         # each total as it was at the copy's last merge
     int32_t* due           # the slots that are to be merged
     int due_count
-    float added_uses       # the most uses whose steps are added in full
     Overlay* overlay       # holds the other rows in a repeatable run; otherwise NULL
 
 
@@ -43,10 +45,11 @@ cdef inline float* either(bint test, float* yes, float* no) noexcept nogil:
     return <float*>(<size_t>no ^ ((<size_t>no ^ <size_t>yes) & -<size_t>test))
 
 
-cdef inline float* locate(const Replica* self, int32_t row) noexcept nogil:
+cdef inline float* locate(const Replica* self, int32_t row, uint32_t uses) noexcept nogil:
+    """An overlay counts the `uses` of its rows. Counting those of a copy is left to the caller."""
     cdef size_t slot = slot_of(self, row)
     if self.overlay and not slot:
-        return own_row(self.overlay, row)
+        return own_row(self.overlay, row, uses)
     return either(slot != 0, self.copies + slot * self.stride, self.shared + row * self.dim)
 
 
@@ -54,12 +57,12 @@ cdef inline void ask_for(const Replica* self, int32_t row, bint writing) noexcep
     if self.overlay and not slot_of(self, row) and not self.overlay.places[row]:
         announce(self.overlay, row)
     else:
-        fs_prefetch(locate(self, row), self.dim, writing)
+        fs_prefetch(locate(self, row, 0), self.dim, writing)
 
 
 cdef inline float* use(Replica* self, int32_t row, uint32_t times) noexcept nogil:
     self.uses[slot_of(self, row)] += times
-    return locate(self, row)
+    return locate(self, row, times)
 
 
 cdef inline void use_all(Replica* self, const int32_t* rows, Py_ssize_t count,
@@ -71,33 +74,39 @@ cdef inline void use_all(Replica* self, const int32_t* rows, Py_ssize_t count,
             if at + MERGE_AHEAD < count and not slot_of(&local, rows[at + MERGE_AHEAD]):
                 announce(local.overlay, rows[at + MERGE_AHEAD])
             if at >= 0:
-                out[at] = locate(&local, rows[at])
+                out[at] = locate(&local, rows[at], 1)
     else:
         for at in range(count):
-            out[at] = locate(&local, rows[at])
+            out[at] = locate(&local, rows[at], 1)
     # A pass of its own: these stores would hold up the loads above, which miss the cache.
     for at in range(count if local.slot_count > 1 else 0):
         local.uses[slot_of(&local, rows[at])] += 1
 
 
-cdef inline void choose_due(Replica* self, uint32_t least_uses) noexcept nogil:
+cdef inline int32_t missed_uses(const Replica* self, int slot) noexcept nogil:
+    """Signed, because threads add to the totals without locks, and may set one back a little."""
+    return <int32_t>(self.totals[slot] - self.seen[slot])
+
+
+cdef inline void choose_due(Replica* self, uint32_t own_uses, int32_t other_uses) noexcept nogil:
+    """A copy is due once this thread has used it so often, or the others have."""
     cdef int slot, count = 0
     for slot in range(1, self.slot_count):
         self.due[count] = slot
-        count += self.uses[slot] >= least_uses
+        count += (self.uses[slot] >= own_uses) | (missed_uses(self, slot) >= other_uses)
     self.due_count = count
 
 
-cdef inline void merge(Replica* self, const fs_kernels* kernels, int threads, float pull, int part,
-                       int parts) noexcept nogil:
-    """Exchange news with the shared matrix, for one part of the copies that are due.
+cdef inline void count_due(Replica* self) noexcept nogil:
+    cdef int at
+    for at in range(self.due_count):
+        self.totals[self.due[at]] += self.uses[self.due[at]]
 
-    Threads that each push a row to the same place would together overshoot it. So the part of a
-    step that others have already taken is left out, up to `pull` for each use and other thread; and
-    copies that were used enough to have got there are averaged, not added.
-    """
+
+cdef inline void merge(Replica* self, const fs_kernels* kernels, float allowance, int part,
+                       int parts) noexcept nogil:
+    """Add each due copy's step to the shared row, then refresh the copy, for one part of them."""
     cdef int slot, at, count = self.due_count
-    cdef float uses
     for at in range(count):
         slot = self.due[min(at + MERGE_AHEAD, count - 1)]
         if is_in_part(slot, part, parts):
@@ -106,11 +115,10 @@ cdef inline void merge(Replica* self, const fs_kernels* kernels, int threads, fl
         slot = self.due[at]
         if not is_in_part(slot, part, parts):
             continue
-        uses, self.uses[slot] = self.uses[slot], 0
         kernels.merge(self.shared + self.rows[slot] * self.dim, self.copies + slot * self.stride,
-                      self.bases + slot * self.stride, min(1, pull * uses * (threads - 1)),
-                      max(<float>1 / threads, self.added_uses / max(uses, self.added_uses)),
-                      self.dim)
+                      self.bases + slot * self.stride,
+                      share_of_step(self.uses[slot], missed_uses(self, slot), allowance), self.dim)
+        self.uses[slot], self.seen[slot] = 0, self.totals[slot]
 
 
 cdef inline void refresh(Replica* self) noexcept nogil:

@@ -5,16 +5,21 @@ from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy
 
 from fastsem._native.replica cimport ask_for, use
-from fastsem._native.worker cimport EACH, Composites, Pool, Worker, lock_of
+from fastsem._native.staleness cimport share_of_step
+from fastsem._native.worker cimport EACH, GRAMS, Composites, Pool, Worker, allowance, lock_of
 
 
 cdef inline Py_ssize_t part_count(Worker* self, int32_t word) noexcept nogil:
     return 1 + self.plan.gram_starts[word + 1] - self.plan.gram_starts[word]
 
 
+cdef inline const int32_t* grams_of(Worker* self, int32_t word) noexcept nogil:
+    return self.plan.gram_rows + self.plan.gram_starts[word]
+
+
 cdef inline Pool* find_parts(Worker* self, int32_t word, uint32_t uses) noexcept nogil:
     cdef Pool* parts = &self.composites.parts
-    cdef const int32_t* grams = self.plan.gram_rows + self.plan.gram_starts[word]
+    cdef const int32_t* grams = grams_of(self, word)
     cdef Py_ssize_t i
     parts.count = part_count(self, word)
     parts.rows[0] = use(&self.words, word, uses)
@@ -58,20 +63,48 @@ cdef inline void compose_words(Worker* self) noexcept nogil:
     memcpy(made.bases, made.vectors, made.count * made.stride * sizeof(float))
 
 
+cdef inline void count_crowds(Worker* self, bint keep) noexcept nogil:
+    """Add up the uses of each n-gram in the span, or if not `keep`, forget them."""
+    cdef Composites made = self.composites
+    cdef const int32_t* grams
+    cdef Py_ssize_t at, i
+    cdef uint32_t uses
+    for at in range(made.count):
+        grams, uses = grams_of(self, made.words[at]), made.uses[at]
+        for i in range(part_count(self, made.words[at]) - 1):
+            made.crowds[grams[i]] = made.crowds[grams[i]] + uses if keep else 0
+
+
+cdef inline void thin_if_crowded(Worker* self, Py_ssize_t at, float allowed) noexcept nogil:
+    """A word has missed the steps that others took on its n-grams. If those are more than allowed,
+    on average over its parts, each n-gram takes the mean of its words' steps and not their sum."""
+    cdef Composites* made = &self.composites
+    cdef const int32_t* grams = grams_of(self, made.words[at])
+    cdef int64_t missed = 0
+    cdef Py_ssize_t i
+    for i in range(made.parts.count - 1):
+        missed += made.crowds[grams[i]] - made.uses[at]
+    for i in range(made.parts.count - 1 if missed > allowed * made.parts.count else 0):
+        made.parts.gains[i + 1] *= share_of_step(made.uses[at], made.crowds[grams[i]], 0)
+
+
 cdef inline void hand_back(Worker* self) noexcept nogil:
-    """Each part takes the whole of its word's step."""
+    """Each part takes the whole of its word's step, unless look-alike words crowd the span."""
     cdef Composites* made = &self.composites
     cdef bint alone = self.plan.composition == EACH
-    cdef float minus_one = -1
+    cdef float minus_one = -1, allowed = allowance(self, GRAMS)
     cdef float* step
     cdef Py_ssize_t at
     cdef Pool* parts
+    count_crowds(self, True)
     for at in range(made.count - 1, -1, -1):  # the last composed are the likeliest in the cache
         made.numbers[made.words[at]] = 0
         if self.rate:
             step, parts = made.vectors + at * made.stride, find_parts(self, made.words[at], 0)
+            thin_if_crowded(self, at, allowed)
             self.plan.kernels.spread(made.bases + at * made.stride, &step, &minus_one, 1, 1,
                                      self.plan.dim)
             self.plan.kernels.spread(step, parts.rows, parts.gains, parts.count,
                                      1 if alone else <float>1 / parts.count, self.plan.dim)
+    count_crowds(self, False)
     made.count = 0

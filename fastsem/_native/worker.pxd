@@ -5,12 +5,15 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from fastsem._native.kernels cimport fs_block, fs_group, fs_kernels, fs_loss
 from fastsem._native.noise cimport Noise
 from fastsem._native.overlay cimport Overlay
-from fastsem._native.replica cimport Replica, choose_due, merge
+from fastsem._native.replica cimport Replica, choose_due, count_due, merge
 from fastsem._native.span cimport Span
+from fastsem._native.staleness cimport Lengths, steps_within
 
 
 cdef enum:
+    WORDS, GRAMS, TARGETS, NODES, TAGS  # a worker's matrices
     REPLICAS = 4
+    OVERLAYS = 5
 
 
 cdef enum Composition:
@@ -31,6 +34,7 @@ cdef struct Plan:
     Py_ssize_t dim, output_dim
     Py_ssize_t window
     bint shrink_windows
+    float input_reach, output_reach, block_reach  # of a training.engines.Pace
     Composition composition
     bint frozen   # only tags learn
     bint softmax  # over all `word_count` targets, instead of negatives
@@ -63,6 +67,7 @@ cdef struct Composites:
     int32_t* numbers  # by word, from 1; 0 for a word that is not in the span
     int32_t* words
     uint32_t* uses    # of each of them, in the span
+    uint32_t* crowds  # by n-gram: the uses of all of them that have it
     Py_ssize_t count, stride
     float* vectors
     float* bases      # each vector as it was composed
@@ -74,10 +79,11 @@ cdef struct Worker:
     Replica words, grams    # input vectors
     Replica targets, nodes  # output vectors: of words, and of the Huffman tree
     Tags tags
-    Overlay overlays[5]     # of those five, in a repeatable run
+    Overlay overlays[5]     # OVERLAYS, of those five, in a repeatable run
     Noise noise
     float rate
     uint64_t seed
+    Lengths input_lengths, output_lengths
 
     Span span
     float** rows         # the input row of each word of the span,
@@ -104,28 +110,38 @@ cdef inline float lock_of(Locks locks, Py_ssize_t row) noexcept nogil:
 
 
 cdef inline Replica* replica_of(Worker* self, int which) noexcept nogil:
-    if which < 2:
-        return &self.grams if which else &self.words
-    return &self.targets if which == 2 else &self.nodes
+    if which < TARGETS:
+        return &self.grams if which == GRAMS else &self.words
+    return &self.targets if which == TARGETS else &self.nodes
 
 
-cdef inline void choose_copies(Worker* self, uint32_t least_uses) noexcept nogil:
+cdef inline float allowance(const Worker* self, int which) noexcept nogil:
+    """The uses of a row that a step may miss, in one of the matrices."""
+    if which == TARGETS or which == NODES:
+        return steps_within(self.plan.output_reach, self.rate, self.input_lengths)
+    return steps_within(self.plan.input_reach, self.rate, self.output_lengths)
+
+
+cdef inline void choose_copies(Worker* self, int least_uses, int threads) noexcept nogil:
+    """After twice its usual wait, a row is busy in other threads' text and not in this one's."""
     cdef int which
     for which in range(REPLICAS):
-        choose_due(replica_of(self, which), least_uses)
+        choose_due(replica_of(self, which), least_uses, 2 * least_uses * threads)
 
 
-cdef inline void merge_part(Worker* self, int threads, int part, int parts) noexcept nogil:
-    # How far one use moves a row towards where all threads are taking it. Measured: with less,
-    # many threads diverge, and with more the words of a pool fall behind.
-    cdef float pull = 0.05 * self.rate * (self.plan.window + 1), share
-    cdef bint pooled = self.plan.composition != EACH and self.plan.gram_starts == NULL
+cdef inline void count_copies(Worker* self) noexcept nogil:
     cdef int which
     for which in range(REPLICAS):
-        share = 0.3 * (threads > 2) if pooled and which == 0 else 1
-        merge(replica_of(self, which), self.plan.kernels, threads, share * pull, part, parts)
+        count_due(replica_of(self, which))
 
 
-cdef inline void merge_copies(Worker* self, uint32_t least_uses, int threads) noexcept nogil:
-    choose_copies(self, least_uses)
-    merge_part(self, threads, 0, 1)
+cdef inline void merge_part(Worker* self, int part, int parts) noexcept nogil:
+    cdef int which
+    for which in range(REPLICAS):
+        merge(replica_of(self, which), self.plan.kernels, allowance(self, which), part, parts)
+
+
+cdef inline void merge_copies(Worker* self, int least_uses, int threads) noexcept nogil:
+    choose_copies(self, least_uses, threads)
+    count_copies(self)
+    merge_part(self, 0, 1)

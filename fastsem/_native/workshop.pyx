@@ -7,7 +7,7 @@ from fastsem._native.kernels cimport FS_GROUP, FS_INPUTS, FS_OUTPUTS, active_ker
 from fastsem._native.noise cimport Alias, ring_size
 from fastsem._native.overlay cimport Overlay
 from fastsem._native.span cimport Sentence
-from fastsem._native.worker cimport Composition, replica_of
+from fastsem._native.worker cimport REPLICAS, Composition, replica_of
 
 import numpy as np
 
@@ -19,7 +19,7 @@ cdef enum:
 
 cdef class Workshop:
     def __cinit__(self):
-        self.arrays = []
+        self.arrays, self.shared_counts = [], {}
 
     cdef void* hold(self, array, dtype) except NULL:
         if array.dtype != dtype or not array.flags.c_contiguous:
@@ -31,6 +31,12 @@ cdef class Workshop:
         """Zeroed memory, on cache lines of its own."""
         cdef size_t start = <size_t>self.hold(np.zeros(size + 2 * LINE, np.uint8), np.uint8)
         return <uint8_t*>(start + LINE - start % LINE)
+
+    cdef uint32_t* totals(self, key, Py_ssize_t count) except NULL:
+        """Counters that all workers share."""
+        if key not in self.shared_counts:
+            self.shared_counts[key] = <size_t>self.allocate(count * sizeof(uint32_t))
+        return <uint32_t*><size_t>self.shared_counts[key]
 
     cdef Locks locks(self, values) except *:
         if (values == 1).all():
@@ -74,15 +80,11 @@ cdef class Workshop:
             worker.gradients[i] = <float*>self.allocate(row)
         reset_loss(&worker.loss)
 
-        worker.words = self.replica(layers.words)
-        if layers.grams:
-            worker.grams = self.replica(layers.grams)
-            parts = 1 + np.diff(network.subwords.starts).max()
-            self.make_composites(worker, min(<Py_ssize_t>most, plan.word_count), parts)
-        if layers.nodes:
-            worker.nodes = self.replica(layers.nodes)
-        if layers.targets:
-            worker.targets = self.replica(layers.targets)
+        for which in range(REPLICAS):
+            if layers[which]:
+                replica_of(worker, which)[0] = self.replica(layers, which)
+        if network.subwords:
+            self.make_composites(worker, min(<Py_ssize_t>most, plan.word_count), network.subwords)
         if network.negative:
             worker.noise = self.noise(network.alias_table, network.negative, plan.frozen)
         if plan.softmax:
@@ -104,6 +106,8 @@ cdef class Workshop:
             overlay.dim, overlay.stride = dim, whole_lines(dim)
             overlay.places = <int32_t*>self.allocate(count * sizeof(int32_t))
             overlay.rows = <int32_t*>self.allocate((count + 1) * sizeof(int32_t))
+            overlay.uses = <uint32_t*>self.allocate((count + 1) * sizeof(uint32_t))
+            overlay.totals = self.totals(("overlay", which), count)
             key = thread, which, count, dim
             if key not in network.scratch:
                 network.scratch[key] = aligned_zeros(count + 1, overlay.stride)
@@ -121,8 +125,10 @@ cdef class Workshop:
             worker.pools[i].gains = <float*>self.allocate(most * sizeof(float))
         return 0
 
-    cdef int make_composites(self, Worker* worker, Py_ssize_t words, Py_ssize_t parts) except -1:
+    cdef int make_composites(self, Worker* worker, Py_ssize_t words, subwords) except -1:
         cdef size_t stride = whole_lines(worker.plan.dim)
+        cdef size_t parts = 1 + np.diff(subwords.starts).max()
+        worker.composites.crowds = <uint32_t*>self.allocate(len(subwords.vectors) * 4)
         worker.composites.numbers = <int32_t*>self.allocate(worker.plan.word_count * 4)
         worker.composites.words = <int32_t*>self.allocate(words * sizeof(int32_t))
         worker.composites.uses = <uint32_t*>self.allocate(words * sizeof(uint32_t))
@@ -133,7 +139,8 @@ cdef class Workshop:
         worker.composites.parts.gains = <float*>self.allocate(parts * sizeof(float))
         return 0
 
-    cdef Replica replica(self, layer) except *:
+    cdef Replica replica(self, layers, int which) except *:
+        layer = layers[which]
         cdef Replica replica
         cdef size_t count = len(layer.rows)
         memset(&replica, 0, sizeof(replica))
@@ -147,6 +154,8 @@ cdef class Workshop:
         replica.copies = <float*>self.allocate(count * replica.stride * sizeof(float))
         replica.bases = <float*>self.allocate(count * replica.stride * sizeof(float))
         replica.uses = <uint32_t*>self.allocate(count * sizeof(uint32_t))
+        replica.totals = self.totals(("replica", which), count)
+        replica.seen = <uint32_t*>self.allocate(count * sizeof(uint32_t))
         replica.due = <int32_t*>self.allocate(count * sizeof(int32_t))
         return replica
 

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from fastsem._jobs import run_job
 from fastsem._native.changes import take_steps
 from fastsem._spool import release_pages
 from fastsem.distributed.curvature import Curvature
 from fastsem.distributed.merging import Floats, Report, Steps, add_parts
 from fastsem.distributed.team import Forgotten
-from fastsem.training.engines import trainer
+from fastsem.training.divergence import starting_loss
+from fastsem.training.engines import reader, trainer
 from fastsem.training.epochs import check_window
 from fastsem.training.feed import Feed
 from fastsem.training.network import Network
@@ -47,6 +50,12 @@ class Replica:
         for text, _ in self._texts:
             check_window(network, text)
 
+    def starting_loss(self) -> float:
+        """That of the weights as they are, on this worker's text."""
+        engine, losses = reader(self._network, 1), [0.0]
+        losses += [starting_loss(engine, text, entries, 0) for text, entries in self._texts]
+        return float(np.max(losses))
+
     def train(self, orders: Orders) -> list[list[Report]]:
         """For each part of the rows, a report on each matrix. The weights stay as they were."""
         if orders.round != self._round:  # Dask has made this object again, or from an old copy
@@ -73,7 +82,7 @@ class Replica:
         tokens = sum(stop - start for _, start, stop, _ in orders.stretches)
         tally, rate = Tally(), orders.first_rate
         slope = (orders.last_rate - rate) / max(tokens, 1)
-        engine = trainer(self._network, self._threads, tokens, self._total, rate)
+        engine = trainer(self._network, self._threads, tokens, self._total)
         for place, start, stop, seed in orders.stretches:
             text, entries = self._texts[place]
             rates = rate - slope * start, rate + slope * (len(text.ids) - start)

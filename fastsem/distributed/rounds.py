@@ -19,7 +19,8 @@ from fastsem.distributed.replica import Orders, Replica, Stretch
 from fastsem.distributed.team import Team
 from fastsem.distributed.text import DealtText
 from fastsem.models.word2vec import Word2Vec
-from fastsem.training.epochs import Passes, check_loss
+from fastsem.training.divergence import check_loss
+from fastsem.training.epochs import Passes
 from fastsem.training.network import Network
 from fastsem.training.run import Run, Schedule
 
@@ -37,7 +38,7 @@ class Rounds(Passes):
         self._model, self._text, self._merges, self._edited = model, text, merges, edited
         self._team: Team | None = None
         self._replicas: list[Any] = []
-        self._round = 0
+        self._round, self._starting_loss = 0, 0.0
 
     def open(self, schedule: Schedule) -> list[int]:
         schedule.cover(*self._text.total)
@@ -51,7 +52,7 @@ class Rounds(Passes):
         run.shard_positions = run.shard_positions or [0] * len(text.sizes)
         while run.position < text.total.tokens:
             text.persevere(partial(self._train_round, network, run))
-            check_loss(run.tally, run.schedule)
+            check_loss(run.tally, self._starting_loss, network, run.schedule.highest)
             show(run.epoch + run.position / text.total.tokens)
             if run.position < text.total.tokens:
                 pause()
@@ -94,7 +95,11 @@ class Rounds(Passes):
             team.submit(rank, partial(Replica, threads=threads, total=total), weights, feeds[rank])
             for rank, threads in enumerate(team.threads)
         ]
-        team.gather([team.submit(rank, bool, each) for rank, each in enumerate(self._replicas)])
+        losses = [
+            team.submit(rank, Replica.starting_loss, each)
+            for rank, each in enumerate(self._replicas)
+        ]
+        self._starting_loss = float(np.max(team.gather(losses)))
         self._team, self._round = team, 0
 
     def _next_positions(self, run: Run) -> list[int]:

@@ -1,5 +1,9 @@
-"""Engines for a network: how many threads run, and which rows each of them keeps a copy of."""
+"""Engines for a network: how many threads run, which rows they copy, and how often they merge.
 
+Every constant that bears on convergence is here. `_native/staleness.pxd` has the rule they serve.
+"""
+
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,18 +14,37 @@ from fastsem._native.engine import Engine
 from fastsem.config import machine_cores
 from fastsem.training.network import Composition, Matrix, Network
 
-_WORDS_PER_THREAD = 100_000  # a shorter run takes milliseconds, and needs every step undiluted
+# How far missed steps may move a dot product, as if every error were 1. With 4, the busiest rows
+# fall behind on 16 threads; from 16, the loss on small vocabularies rises.
+_REACH = 8
+_BLOCK_REACH = 5  # likewise within a window. Skip-gram at the default rate stays below it
+# Two threads add all their steps, but n of them slow the busiest rows by up to n - 1 times. A run
+# must make up for that by its length: so many words, times the square of n - 1.
+_WORDS_PER_THREAD = 200_000
+MERGE_USES = 8  # a copied row is merged after a claim, once it has been used so often
+# In a run, each thread has at least so many merges of a copied row, claims, and rounds in step.
+# What it has not yet seen of the others' work is then a small part of the whole.
+_MERGES, _CLAIMS, _ROUNDS = 125, 1000, 200
 _COPIED_ROWS = 4096
 _COPIED_ROWS_IN_STEP = 32_768  # in a repeatable run, where the busiest of the rest sets the pace
-_COPIED_USES = 250  # in a whole run, times a power of the number of threads
-# In a repeatable run, threads add up their steps for the other rows after each round. This is how
-# often all of them together may use one such row in a round, at the default rate and window. Two
-# threads can at worst overshoot by as far as they had to go; more of them diverge beyond about 32.
-_ROUND_USES, _ROUND_USES_OF_TWO = 16, 64
-_CLAIM_USES = 64  # likewise for a copied row between its merges; beyond that, steps are averaged
-_DEFAULT_PUSH = 0.025 * 6
-_SHORTEST_ROUND = 256
-_LONGEST_ROUND = 1 << 21  # tokens for each thread
+_UNSEEN_USES = 16  # of a row with no copy, by all threads, in a round or a span of composed words
+_COMPOSED = 32, 512  # the fewest and most tokens in such a span
+_SHORTEST_CLAIM, _LONGEST_ROUND = 256, 1 << 21
+
+
+class Pace(NamedTuple):
+    """Sizes are in tokens. A thread takes a claim, walks it span by span, and merges its copies."""
+
+    threads: int
+    span: int
+    claim: int
+    #: What each thread trains on in a round, if they keep in step so that runs repeat; or 0.
+    shard: int
+    #: The reach for each use of an input row and of an output row, and for a block of inputs.
+    input_reach: float
+    output_reach: float
+    block_reach: float = _BLOCK_REACH
+    merge_uses: int = MERGE_USES
 
 
 class Layer(NamedTuple):
@@ -40,42 +63,52 @@ class Layers(NamedTuple):
     nodes: Layer | None
 
 
-def trainer(
-    network: Network, threads: int, batch_tokens: float, total_tokens: float, rate: float
-) -> Engine:
-    """An engine for a run of about `total_tokens`, at up to that rate."""
+def trainer(network: Network, threads: int, batch_tokens: float, total_tokens: float) -> Engine:
+    """An engine for a run of about `total_tokens`."""
     uses = network.uses * total_tokens
-    threads = int(min(threads, batch_tokens / network.span_size, uses.sum() / _WORDS_PER_THREAD))
-    # Under the softmax every step writes every row, so more threads would only collide.
-    threads = 1 if network.softmax else max(threads, 1)
-    if threads > 2 and not network.deterministic:  # threads that take turns only cost copied rows
-        threads = min(threads, machine_cores())
-    while network.deterministic and threads > 1:
-        layers = copied_rows(network, uses, threads)
-        busiest = max(1, *(layer.most_other_uses for layer in layers if layer))
-        push = max(rate * (network.window + 1) / _DEFAULT_PUSH, 1)
-        allowed = (_ROUND_USES_OF_TWO if threads == 2 else _ROUND_USES) / push
-        shard = min(int(allowed * total_tokens / busiest / threads), _LONGEST_ROUND)
-        if shard >= _SHORTEST_ROUND:
-            return Engine(network, layers, threads, False, shard, _CLAIM_USES / push / threads)
-        threads //= 2
-    return Engine(network, copied_rows(network, uses, threads), threads, frozen=False)
+    threads = useful_threads(network, threads, batch_tokens, uses.sum())
+    layers = copied_rows(network, uses, threads)
+    return Engine(network, layers, pace_of(network, layers, threads, total_tokens), frozen=False)
 
 
 def reader(network: Network, threads: int, frozen: bool = False) -> Engine:
     """An engine with no copies: for scoring or, if `frozen`, for inference."""
-    return Engine(network, copied_rows(network, np.empty(0), 1), threads, frozen)
+    layers = copied_rows(network, np.empty(0), 1)
+    return Engine(network, layers, pace_of(network, layers, 1, 0)._replace(threads=threads), frozen)
+
+
+def useful_threads(network: Network, threads: int, batch_tokens: float, words: float) -> int:
+    if network.softmax:  # every step writes every row, so more threads would only collide
+        return 1
+    most = min(batch_tokens / network.span_size, 1 + math.sqrt(words / _WORDS_PER_THREAD))
+    threads = max(int(min(threads, most)), 1)
+    if threads > 2 and not network.deterministic:  # threads that take turns only cost copied rows
+        return min(threads, machine_cores())
+    return threads
+
+
+def pace_of(network: Network, layers: Layers, threads: int, total_tokens: float) -> Pace:
+    claim, shard, composed = network.span_size, 0, _COMPOSED[1]
+    if threads > 1:
+        each = total_tokens / threads
+        claim = min(claim, max(int(each / _CLAIMS), _SHORTEST_CLAIM))
+        busiest = max(1, *(layer.most_other_uses for layer in layers if layer))
+        unseen = _UNSEEN_USES * each / busiest
+        composed = int(np.clip(unseen, *_COMPOSED))
+        if network.deterministic:
+            shard = int(np.clip(min(unseen, each / _ROUNDS), _SHORTEST_CLAIM, _LONGEST_ROUND))
+    span = min(claim, composed) if network.subwords else claim
+    # A word is an input throughout its window. As a target it meets each input, or just their pool.
+    inputs = 1 if network.composition == Composition.NONE else network.window + 1
+    outputs = inputs if network.composition == Composition.EACH else 1
+    return Pace(threads, span, claim, shard, _REACH / inputs, _REACH / outputs)
 
 
 def copied_rows(network: Network, uses: NDArray[np.float64], threads: int) -> Layers:
     most = _COPIED_ROWS_IN_STEP if network.deterministic else _COPIED_ROWS
     grams, tree = network.subwords, network.tree
     noise = 0 if network.noise is None else network.noise
-    least = _COPIED_USES * float(threads**2)
-    if not network.deterministic:  # a repeatable run averages more, so its copies cost more
-        least = min(least, 3 * _COPIED_USES * threads**1.5)
-        if grams and network.composition != Composition.EACH:
-            least *= 8  # FastText's CBOW suffers most from stale rows, and gains least by them
+    least = MERGE_USES * _MERGES * threads
 
     def layer(weights: Matrix, traffic: Callable[[], NDArray[np.float64]]) -> Layer:
         if threads == 1:
@@ -92,8 +125,7 @@ def copied_rows(network: Network, uses: NDArray[np.float64], threads: int) -> La
 
 
 def _layer(weights: Matrix, uses: NDArray[np.number], least: float, most: int) -> Layer:
-    """Copies slow a row's learning, the more so the more there are: copy only rows that are used
-    so often that it does not matter."""
+    """Copy the `most` busiest rows, of those that the run uses at least `least` times."""
     busy = np.flatnonzero(uses >= least)
     busy = busy[np.argsort(-uses[busy], kind="stable")[:most]]
     others = float(np.delete(uses, busy).max(initial=0))

@@ -1,8 +1,7 @@
-"""Passes over a corpus: the learning rate, progress, and the check that training is sound."""
+"""Passes over a corpus: the learning rate, progress and pauses."""
 
 import functools
 import itertools
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -13,15 +12,12 @@ from numpy.typing import NDArray
 from fastsem._jobs import Job, run_job
 from fastsem._spool import release_pages
 from fastsem.corpora.batch import Batch
+from fastsem.training.divergence import check_loss, starting_loss
 from fastsem.training.engines import reader, trainer
 from fastsem.training.feed import Feed
 from fastsem.training.network import WIDEST_WINDOW, Network
-from fastsem.training.run import Run, Schedule, Tally
+from fastsem.training.run import Run, Schedule
 
-# An untrained model loses log 2 on each yes-or-no decision, and a sound run soon loses less. At
-# a safe rate, a higher loss may mean only that the text surprises weights from an earlier run.
-_DIVERGED_LOSS, _ABSURD_LOSS = 4 * math.log(2), 1000
-_SAFE_RATE = 0.1
 _STRETCH = 1 << 23  # tokens for each thread
 
 
@@ -53,7 +49,7 @@ def train_epoch(
     pause: Callable[[], None],
 ) -> None:
     """Train on each batch while reading the next, with a pause every few seconds."""
-    schedule, tally, engine = run.schedule, run.tally, None
+    schedule, tally, engine, at_start = run.schedule, run.tally, None, None
     batches = itertools.islice(feed.batches(), run.batches, None)
     batch = next(batches, None)
     while batch is not None:
@@ -65,23 +61,20 @@ def train_epoch(
             check_window(network, batch)
             if engine is None:
                 tally.expected = tally.expected or sizes[1] / (1 if feed.text else end - run.epoch)
-                engine = trainer(
-                    network,
-                    threads,
-                    tally.expected,
-                    tally.expected * schedule.epochs,
-                    schedule.highest,
-                )
+                engine = trainer(network, threads, tally.expected, tally.expected * schedule.epochs)
             run.seed = run.seed if run.position else int(random.randint(2**63, dtype=np.int64))
             engine.take_tags(feed.tags(batch))
+            entries = feed.entries(network.keep)
+            if at_start is None:
+                at_start = starting_loss(engine, batch, entries, run.seed)
             rates = schedule.rate(start), schedule.rate(end)
-            train = partial(engine.train, *batch, feed.entries(network.keep), *rates, run.seed)
+            train = partial(engine.train, *batch, entries, *rates, run.seed)
             while run.position < len(batch.ids):
                 stop = min(run.position + engine.threads * _STRETCH, len(batch.ids))
                 with Job(partial(train, run.position, stop)) as job:
                     following()
                     tally.add(*job.result(partial(_report, batch, run.position, start, end, show)))
-                check_loss(tally, schedule)
+                check_loss(tally, at_start, network, schedule.highest)
                 run.position = stop
                 if stop < len(batch.ids):
                     pause()
@@ -118,13 +111,3 @@ def _report(
     show(start + (end - start) * min(1.0, (first + done) / len(batch.ids)))
     release_pages(batch.ids)
     release_pages(batch.ends)
-
-
-def check_loss(tally: Tally, schedule: Schedule) -> None:
-    rate = schedule.highest
-    if not tally.loss <= (_DIVERGED_LOSS if rate > _SAFE_RATE else _ABSURD_LOSS) * tally.decisions:
-        raise FloatingPointError(
-            f"training diverged (mean loss {tally.loss / tally.decisions:.3g}): the learning rate "
-            f"{rate:g} is too high, or the weights were not finite to begin with. "
-            "Start again with a lower alpha"
-        )

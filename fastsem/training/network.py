@@ -18,7 +18,6 @@ Matrix = NDArray[np.float32]
 WIDEST_WINDOW = 1 << 20
 LONGEST_SPAN = 1 << 14
 MOST_NEGATIVES = 1 << 16
-_LONGEST_COMPOSED, _MISSED_STEPS = 512, 2
 
 
 class Composition(enum.IntEnum):
@@ -47,11 +46,6 @@ class Subwords(NamedTuple):
         """How often each row is used, by words that are used so often."""
         visits = np.repeat(uses, np.diff(self.starts))
         return np.bincount(self.rows, visits, len(self.vectors)).astype(np.float64, copy=False)
-
-    def overlap(self, uses: NDArray[np.float64]) -> float:
-        """How much of a token's step reaches a different word, through the n-grams they share."""
-        traffic, sizes = self.traffic(uses), np.diff(self.starts)
-        return float((traffic @ traffic - sizes @ uses**2) / max((sizes + 1) @ uses, 1e-30))
 
 
 class Documents(NamedTuple):
@@ -111,13 +105,6 @@ class Network:
         grams = self.subwords.vectors if self.subwords else None
         every = self.vectors, grams, self.target_vectors, self.node_vectors
         return [matrix for matrix in every if matrix is not None]
-
-    @functools.cached_property
-    def composed_span(self) -> int:
-        """The tokens whose words are composed at once, and so miss each other's steps. Those add
-        up in shared n-grams, and overshoot if keys are as alike as "item17" and "item52"."""
-        overlap = self.subwords.overlap(self.uses) if self.subwords else 0
-        return int(np.clip(_MISSED_STEPS / max(overlap, 1e-9), 1, _LONGEST_COMPOSED))
 
     def copy(self) -> "Network":
         """With `matrices` of its own."""

@@ -28,7 +28,7 @@ static double run(const fs_kernels *k, int job, int dim, float *m) {
     case 2: k->nudge(&group.block, 1, dim, 0.1f, &loss); break;
     case 3: k->exchange(rows[70], out, m, gains, 13, dim, 0); break;
     case 4: k->pool(out, rows, 13, 0.5f, dim), k->spread(out, rows, gains, 13, 0.5f, dim); break;
-    case 5: k->merge(rows[0], rows[1], rows[2], 0.5f, 0.7f, dim); break;
+    case 5: k->merge(rows[0], rows[1], rows[2], 0.7f, dim); break;
     case 6: k->measure(out, out + ROWS, m, 13, rows[70], dim); break;
     case 7: k->closeness(out, m, 13, rows[70], dim); break;
     case 8: k->multiply(out, m, 13, m, dim); break;
