@@ -50,7 +50,10 @@ def dictionary(
     tokenizer: AnyTokenizer | None = None,
     shard_bytes: int | None = None,
 ) -> Dictionary:
-    """The unpruned `Dictionary` of the lines, with all that TF-IDF and BM25 need to know."""
+    """The unpruned `Dictionary` of the lines, with all that TF-IDF and BM25 need to know.
+
+    `client`, `files`, `tokenizer` and `shard_bytes` are as for `vocabulary`.
+    """
     texts = _texts(client, files, tokenizer, shard_bytes)
     parts = client.map(Dictionary, texts, prune_at=None, pure=False)
     whole: Dictionary = _merged(client, parts, _add_dictionaries).result()
@@ -64,7 +67,13 @@ def cooccurrence(
     shard_bytes: int | None = None,
     **options: Any,
 ) -> Cooccurrence:
-    """Exactly `Cooccurrence(corpus_file=files, **options)`. The matrix must fit in one worker."""
+    """Exactly `Cooccurrence(corpus_file=files, **options)`. The matrix must fit in one worker.
+
+    `client`, `files`, `tokenizer` and `shard_bytes` are as for `vocabulary`.
+
+    Raises:
+        ValueError: `options` has `sample`, or no word occurs often enough.
+    """
     counts = Cooccurrence(**options)
     if counts.sample:
         raise ValueError("subsampled counts depend on how the text is cut: leave out sample")

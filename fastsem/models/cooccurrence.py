@@ -11,21 +11,27 @@ from fastsem._checks import one_of, positive_number, real_number, whole_number
 from fastsem._sparse import Block, Csr
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
 from fastsem.corpora.batch import Sentences
+from fastsem.corpora.encoded import EncodedCorpus
 from fastsem.corpora.sources import CorpusFile, choose_corpus
 from fastsem.counting import association
 from fastsem.counting.windows import Counter, Side, Weighting, Window
 from fastsem.formats import stanford
 from fastsem.formats.files import Source, name_of, writing
 from fastsem.formats.word2vec_writer import encode_keys
-from fastsem.models._reading import CorpusModel
+from fastsem.storage.saveload import SaveLoad
 from fastsem.training import vocabulary
-from fastsem.training.feed import Feed
+from fastsem.training.feed import Feed, as_encoded
 from fastsem.vectors import search
 
 MeasureName = Literal["ppmi", "pmi", "npmi", "count", "log"]
 
 
-class Cooccurrence(CorpusModel):
+def encoded_for_counting(corpus: Any, model: Any) -> EncodedCorpus:
+    """Most of the model's `memory_limit` is left for the counts."""
+    return as_encoded(corpus, model.workers, model.memory_limit // 8)
+
+
+class Cooccurrence(SaveLoad):
     """Counts the words within a window of each word. Windows never cross sentences, and close over
     the tokens that are left out.
 
@@ -48,9 +54,11 @@ class Cooccurrence(CorpusModel):
         index_to_key: The words, of rows and of columns alike.
         key_to_index: Their numbers.
         word_counts: How often each occurs.
-    """
 
-    _corpus_share = 1 / 8
+    >>> counts = Cooccurrence([["the", "cat", "sat"]] * 2, window=1, min_count=1)
+    >>> counts.associations("the", measure="count")
+    [('cat', 2.0)]
+    """
 
     def __init__(
         self,
@@ -90,8 +98,16 @@ class Cooccurrence(CorpusModel):
     def add_corpus(
         self, sentences: Sentences | None = None, corpus_file: CorpusFile | None = None
     ) -> None:
-        """Count more text. New words that reach `min_count` in it are numbered after the others."""
-        corpus = self._encoded(choose_corpus(sentences, corpus_file))
+        """Count more text. New words that reach `min_count` in it are numbered after the others.
+
+        Args:
+            sentences: Any corpus of token lists.
+            corpus_file: Instead, files or folders in any form that `TextFiles` reads.
+
+        Raises:
+            ValueError: The corpus is empty, or no word occurs often enough.
+        """
+        corpus = encoded_for_counting(choose_corpus(sentences, corpus_file), self)
         if not len(corpus) and not isinstance(sentences, list):
             raise ValueError("the corpus gave no sentences: it is empty, or a used-up iterator")
         found, keys = corpus.token_counts(), self.index_to_key
@@ -116,8 +132,15 @@ class Cooccurrence(CorpusModel):
         return self._weighted(association.pmi(self._margins(), 1, smoothing))
 
     def ppmi(self, shift: float = 1, smoothing: float = 1.0) -> Csr:
-        """max(PMI - log2(shift), 0). Contexts' counts are raised to `smoothing`: 0.75 tempers
-        PMI's taste for rare ones."""
+        """Positive pointwise mutual information, max(PMI - log2(shift), 0).
+
+        Args:
+            shift: Plays the part of Word2Vec's number of negatives.
+            smoothing: Contexts' counts are raised to it: 0.75 tempers PMI's taste for rare ones.
+
+        Returns:
+            A CSR matrix of the shape of `matrix`.
+        """
         return self._weighted(association.ppmi(self._margins(), shift, smoothing))
 
     def npmi(self) -> Csr:
@@ -129,13 +152,27 @@ class Cooccurrence(CorpusModel):
         return self._weighted(self._measure("log"))
 
     def clipped_counts(self, most: float = 100) -> Csr:
+        """A matrix of the counts, with those above `most` lowered to it."""
         most = positive_number("most", most)
         return self._weighted(lambda block: np.minimum(block.values, most))
 
     def associations(
         self, word: Any, topn: int = 10, measure: MeasureName = "ppmi", min_count: float = 0
     ) -> list[tuple[Any, float]]:
-        """A word's strongest contexts, among those counted with it at least `min_count` times."""
+        """A word's strongest contexts.
+
+        Args:
+            word: A key.
+            topn: How many to give.
+            measure: "ppmi", "pmi", "npmi", "count" or "log".
+            min_count: Leave out contexts that were counted with it less often.
+
+        Returns:
+            Pairs of a context and its score, the highest first.
+
+        Raises:
+            KeyError: The word is unknown.
+        """
         row = self._row(word)
         scores = self._measure(measure)(row)
         scores = np.where(row.values >= min_count, scores, np.nan)
@@ -145,7 +182,19 @@ class Cooccurrence(CorpusModel):
     def most_similar(
         self, word: Any, topn: int = 10, measure: MeasureName = "ppmi"
     ) -> list[tuple[Any, float]]:
-        """The words whose rows, weighted by `measure`, have the highest cosine with this word's."""
+        """The words whose rows have the highest cosine with this word's.
+
+        Args:
+            word: A key.
+            topn: How many to give.
+            measure: How the counts are weighted, as for `associations`.
+
+        Returns:
+            Pairs of a word and its cosine, the highest first.
+
+        Raises:
+            KeyError: The word is unknown.
+        """
         row, weigh = self._row(word), self._measure(measure)
         query = np.zeros(self.matrix.shape[1])
         query[row.columns] = weigh(row)
@@ -160,7 +209,7 @@ class Cooccurrence(CorpusModel):
         return [(self.index_to_key[i], float(cosines[i])) for i in search.highest(cosines, topn)]
 
     def save_stanford_format(self, vocab_file: Source, cooccurrence_file: Source) -> None:
-        """Write the files that Stanford's `shuffle` and `glove` programs take."""
+        """Write the `vocab_file` and `cooccurrence_file` that Stanford's programs take."""
         names = encode_keys(map(str, self.index_to_key), binary=True)
         with writing(vocab_file) as words, writing(cooccurrence_file) as records:
             words.write(stanford.format_counts(names, self.word_counts))
@@ -172,9 +221,18 @@ class Cooccurrence(CorpusModel):
     def load_stanford_format(
         cls, vocab_file: Source, cooccurrence_file: Source, **settings: Any
     ) -> "Cooccurrence":
-        """Read what Stanford's `vocab_count` and `cooccur` or `shuffle` wrote.
+        """Read counts that Stanford's programs made.
 
-        The files do not say how they were counted: `settings` do, for `add_corpus`.
+        Args:
+            vocab_file: From `vocab_count`.
+            cooccurrence_file: From `cooccur` or `shuffle`.
+            settings: How they were counted, which the files do not say; for `add_corpus`.
+
+        Returns:
+            A new `Cooccurrence`.
+
+        Raises:
+            ValueError: A file is damaged, or the two do not belong together.
         """
         from scipy.sparse import csr_matrix
 

@@ -15,9 +15,10 @@ from fastsem.corpora.documents import (
 )
 from fastsem.corpora.sources import CorpusFile, as_source, choose_corpus, is_source
 from fastsem.formats.files import Source
-from fastsem.models.callbacks import CallbackAny2Vec
+from fastsem.models._output_layer import engine_weights
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.models.word2vec import Word2Vec
+from fastsem.training.callbacks import CallbackAny2Vec
 from fastsem.training.feed import Feed
 from fastsem.training.inference import Inference
 from fastsem.training.network import Composition, Documents, as_locks
@@ -45,7 +46,14 @@ class Doc2Vec(Word2Vec):
         dbow_words: DBOW trains word vectors too, by skip-gram. Otherwise they stay random.
         dv: A KeyedVectors to hold the tags' vectors.
         dv_mapfile: Only stored, as in gensim 4.
-        kwargs: Other arguments of Word2Vec.
+        vector_size: As for `Word2Vec`, and so are `comment`, `trim_rule`, `callbacks`, `window`,
+            `epochs` and `shrink_windows`.
+        kwargs: Other arguments of `Word2Vec`.
+
+    >>> documents = [TaggedDocument(["a", "cat"], ["pets"]), TaggedDocument(["a", "car"], ["cars"])]
+    >>> model = Doc2Vec(documents, vector_size=8, min_count=1)
+    >>> model.dv.index_to_key, model.infer_vector(["cat"]).shape
+    (['pets', 'cars'], (8,))
     """
 
     _gensim_names = ("gensim.models.doc2vec.Doc2Vec",)
@@ -104,10 +112,12 @@ class Doc2Vec(Word2Vec):
 
     @property
     def dm(self) -> bool:
+        """Whether tags predict each word together with its context."""
         return not self.sg
 
     @property
     def dbow(self) -> bool:
+        """Whether tags predict each word alone."""
         return bool(self.sg)
 
     @property
@@ -121,7 +131,7 @@ class Doc2Vec(Word2Vec):
             return np.vstack([self[item] for item in tag])
         return self.wv[tag] if tag in self.wv.key_to_index else self.dv[tag]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         mode = self._composition().name.lower() if self.dm else "words" * self.dbow_words
         name = "+".join(filter(None, ["dm" if self.dm else "dbow", mode]))
         return f"{type(self).__name__}<{name}, documents={len(self.dv)}, vocab={len(self.wv)}>"
@@ -135,8 +145,19 @@ class Doc2Vec(Word2Vec):
         *,
         seed: int | None = None,
     ) -> Vector:
-        """A vector for a new document. The same words and `seed`, by default the model's, give the
-        same vector; the model does not change."""
+        """Learn a vector for a new document. The model does not change.
+
+        Args:
+            doc_words: Its tokens.
+            alpha: With `min_alpha` and `epochs`, instead of the model's.
+            seed: Instead of the model's. The same words and seed give the same vector.
+
+        Returns:
+            The vector.
+
+        Raises:
+            TypeError: `doc_words` is a string.
+        """
         vector: Vector = self.infer_vectors([doc_words], alpha, min_alpha, epochs, seed=seed)[0]
         return vector
 
@@ -149,7 +170,15 @@ class Doc2Vec(Word2Vec):
         *,
         seed: int | None = None,
     ) -> NDArray[np.float32]:
-        """`infer_vector` of each list of words, as the rows of a matrix, on `workers` threads."""
+        """`infer_vector` of many documents, on `workers` threads.
+
+        Args:
+            documents: Any corpus of token lists.
+            alpha: With `min_alpha`, `epochs` and `seed`, as for `infer_vector`.
+
+        Returns:
+            A matrix with a row for each document.
+        """
         self._require_vocabulary()
         rates = np.linspace(
             real_number("alpha", self.alpha if alpha is None else alpha, least=0),
@@ -170,7 +199,10 @@ class Doc2Vec(Word2Vec):
         min_alpha: float | None = None,
         epochs: int | None = None,
     ) -> Any:
-        """The cosine of two new documents."""
+        """The cosine of two new documents, `doc_words1` and `doc_words2`.
+
+        `alpha`, `min_alpha` and `epochs` are as for `infer_vector`.
+        """
         return np.dot(*unit(self.infer_vectors([doc_words1, doc_words2], alpha, min_alpha, epochs)))
 
     def scan_vocab(
@@ -181,7 +213,7 @@ class Doc2Vec(Word2Vec):
         workers: int | None = None,
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
-        """Count the words, as Word2Vec does, and keep the tags for `prepare_weights`."""
+        # The tags are kept for `prepare_weights`.
         corpus = self._replayable(corpus_iterable, corpus_file, workers)
         self._scanned: EncodedDocuments = self._encoded(corpus, workers)
         return self._count(self._scanned.words, trim_rule)
@@ -212,6 +244,7 @@ class Doc2Vec(Word2Vec):
         return super().estimate_memory(vocab_size, report)
 
     def score(self, *args: Any, **kwargs: Any) -> Any:
+        """Raises `NotImplementedError`, whatever the `args` and `kwargs`."""
         raise NotImplementedError("Doc2Vec predicts words from tags, which sentences do not have")
 
     def save_word2vec_format(
@@ -223,7 +256,19 @@ class Doc2Vec(Word2Vec):
         fvocab: Source | None = None,
         binary: bool = False,
     ) -> None:
-        """Write the words' vectors, the tags' after `prefix`, or both in one file."""
+        """Write the words' vectors, the tags', or both in one file.
+
+        Args:
+            fname: The file.
+            doctag_vec: Write the tags' vectors.
+            word_vec: Write the words' vectors.
+            prefix: Put before each tag.
+            fvocab: Another file, for the counts.
+            binary: Use word2vec's binary format.
+
+        Raises:
+            ValueError: A word is spelled like a tag with its prefix.
+        """
         both = KeyedVectors(self.vector_size)
         for wanted, table, start, attribute in (
             (word_vec, self.wv, "", "count"),
@@ -290,7 +335,7 @@ class Doc2Vec(Word2Vec):
 
     def _inputs(self, read_only: bool) -> dict[str, Any]:
         inputs = super()._inputs(read_only)
-        vectors = self._weights(self.dv, "vectors", (len(self.dv), self.vector_size), read_only)
+        vectors = engine_weights(self.dv, "vectors", (len(self.dv), self.vector_size), read_only)
         inputs["documents"] = Documents(vectors, as_locks("vectors_lockf", self.dv.vectors_lockf))
         if self._concatenates():
             if self.layer1_size != (self.dm_tag_count + 2 * self.window) * self.vector_size:

@@ -15,8 +15,9 @@ from fastsem.formats.files import Source, reading, writing
 from fastsem.formats.finite import check_finite
 from fastsem.formats.kinds import read_head
 from fastsem.models._fasttext_vectors import FastTextKeyedVectors
-from fastsem.models.callbacks import CallbackAny2Vec
+from fastsem.models._output_layer import OutputLayer, engine_weights
 from fastsem.models.word2vec import Word2Vec
+from fastsem.training.callbacks import CallbackAny2Vec
 from fastsem.training.huffman import build_tree
 from fastsem.training.network import Subwords, as_locks
 from fastsem.training.vocabulary import TrimRule, keep_chances
@@ -46,13 +47,20 @@ _EXPORTED_BUCKETS = 1 << 16  # at once
 class FastText(Word2Vec):
     """Learns vectors for words and their pieces, so `wv` has one for any word.
 
-    The arguments are Word2Vec's, in gensim's order for this class, and:
-
     Args:
+        sentences: As for `Word2Vec`, and so are `corpus_file`, `sg`, `hs`, `vector_size`, `alpha`,
+            `window`, `min_count`, `max_vocab_size`, `sample`, `seed`, `workers`, `min_alpha`,
+            `negative`, `ns_exponent`, `cbow_mean`, `hashfxn`, `epochs`, `null_word`,
+            `sorted_vocab`, `trim_rule`, `batch_words`, `callbacks`, `max_final_vocab`,
+            `shrink_windows`, `compute_loss`, `softmax`, `deterministic` and `memory_limit`.
         min_n: The shortest n-grams, in characters. A word is first put between "<" and ">".
         max_n: The longest. Below `min_n`, there are none.
         bucket: How many vectors the n-grams are hashed into. Only those in use take memory.
         word_ngrams: Must be 1.
+
+    >>> model = FastText([["the", "cat", "sat"]] * 10, vector_size=8, bucket=1000)
+    >>> "cats" in model.wv.key_to_index, model.wv["cats"].shape
+    (False, (8,))
     """
 
     wv: FastTextKeyedVectors
@@ -96,13 +104,41 @@ class FastText(Word2Vec):
         deterministic: bool = False,
         memory_limit: int = DEFAULT_MEMORY_LIMIT,
     ) -> None:
-        own = {"self", "__class__", "word_ngrams", "min_n", "max_n", "bucket", "own"}
-        shared = {name: value for name, value in locals().items() if name not in own}
         if word_ngrams != 1:
             raise NotImplementedError("word_ngrams belongs to supervised fastText; it must be 1")
         self.word_ngrams = word_ngrams
         self.wv = FastTextKeyedVectors(vector_size, min_n, max_n, bucket if max_n >= min_n else 0)
-        super().__init__(**shared)
+        super().__init__(
+            sentences=sentences,
+            corpus_file=corpus_file,
+            sg=sg,
+            hs=hs,
+            vector_size=vector_size,
+            alpha=alpha,
+            window=window,
+            min_count=min_count,
+            max_vocab_size=max_vocab_size,
+            sample=sample,
+            seed=seed,
+            workers=workers,
+            min_alpha=min_alpha,
+            negative=negative,
+            ns_exponent=ns_exponent,
+            cbow_mean=cbow_mean,
+            hashfxn=hashfxn,
+            epochs=epochs,
+            null_word=null_word,
+            sorted_vocab=sorted_vocab,
+            trim_rule=trim_rule,
+            batch_words=batch_words,
+            callbacks=callbacks,
+            max_final_vocab=max_final_vocab,
+            shrink_windows=shrink_windows,
+            compute_loss=compute_loss,
+            softmax=softmax,
+            deterministic=deterministic,
+            memory_limit=memory_limit,
+        )
 
     def _finish_training(self) -> None:
         self._lacks_classifier = False
@@ -128,11 +164,11 @@ class FastText(Word2Vec):
         locks = as_locks("vectors_ngrams_lockf", wv.vectors_ngrams_lockf)
         if wv.ngram_buckets is not None and len(locks) > 1:
             locks = locks[wv.ngram_buckets % len(locks)]
-        grams = self._weights(wv, "ngram_rows", (stored, self.vector_size), read_only)
+        grams = engine_weights(wv, "ngram_rows", (stored, self.vector_size), read_only)
         if not read_only:
             wv._invalidate()
         return {
-            "vectors": self._weights(wv, "vectors_vocab", (len(wv), self.vector_size), read_only),
+            "vectors": engine_weights(wv, "vectors_vocab", (len(wv), self.vector_size), read_only),
             "locks": as_locks("vectors_vocab_lockf", wv.vectors_vocab_lockf),
             "subwords": Subwords(grams, locks, hashes.starts, rows) if len(rows) else None,
         }
@@ -144,17 +180,26 @@ class FastText(Word2Vec):
 def load_facebook_vectors(
     path: Source, encoding: str = "utf-8", mmap: MapMode | None = None
 ) -> FastTextKeyedVectors:
-    """The vectors of a .bin that Facebook's fastText wrote.
-
-    With `mmap="r"` it is mapped and opens at once, but must not be overwritten in place while open.
-    """
+    """The `wv` of `load_facebook_model(path, encoding, mmap)`."""
     return load_facebook_model(path, encoding, mmap).wv
 
 
 def load_facebook_model(
     path: Source, encoding: str = "utf-8", mmap: MapMode | None = None
 ) -> FastText:
-    """The same, as a model that can be trained further."""
+    """Read a .bin that Facebook's fastText wrote.
+
+    Args:
+        path: The file, compressed or not.
+        encoding: Of its words.
+        mmap: With "r" it opens at once, but must not be overwritten in place while it is open.
+
+    Returns:
+        A model that can be trained further. Of a supervised one, only the word vectors are kept.
+
+    Raises:
+        ValueError: The file is damaged, quantised or of another kind.
+    """
     with reading(path) as file:
         return from_facebook(facebook.read(file, read_head(file), path, encoding, mmap))
 
@@ -215,10 +260,20 @@ def save_facebook_model(
     lr_update_rate: int = 100,
     word_ngrams: int = 1,
 ) -> None:
-    """Write a .bin that Facebook's fastText reads. It holds every bucket, used or not."""
+    """Write a .bin that Facebook's fastText reads. It holds every bucket, used or not.
+
+    Args:
+        model: What to write.
+        path: The file.
+        encoding: Of its words.
+        lr_update_rate: With `word_ngrams`, only stored in the file's header.
+
+    Raises:
+        ValueError: The model came from a supervised one, or holds values that are not finite.
+    """
     check_whole(model)
     wv = model.wv
-    model._follow_rows()
+    OutputLayer(model).follow_words()
     loss = facebook.HIERARCHICAL if model.hs else facebook.NEGATIVE
     header = facebook.Header(
         dim=wv.vector_size,

@@ -3,14 +3,16 @@
 import copy
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterable
+import logging
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._checks import dimensions, whole_number
+from fastsem._checks import dimensions, real_number, whole_number
 from fastsem._gensim import import_gensim
+from fastsem._memory import require_memory
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
 from fastsem.corpora.batch import Sentences
 from fastsem.corpora.readers import (
@@ -19,11 +21,18 @@ from fastsem.corpora.readers import (
     PathLineSentences,
     Text8Corpus,
 )
-from fastsem.corpora.sources import CorpusFile, as_source
-from fastsem.models._trainable import Trainable
-from fastsem.models.callbacks import CallbackAny2Vec
+from fastsem.corpora.sources import CorpusFile, as_source, choose_corpus
+from fastsem.models import _sgd
+from fastsem.models._output_layer import OutputLayer, engine_weights
 from fastsem.models.keyedvectors import KeyedVectors
+from fastsem.training import vocabulary
+from fastsem.training.callbacks import CallbackAny2Vec
 from fastsem.training.epochs import sentence_losses
+from fastsem.training.feed import Feed, as_encoded
+from fastsem.training.huffman import build_tree, extend_tree
+from fastsem.training.loop import Resumable, run_epochs
+from fastsem.training.network import LONGEST_SPAN, WIDEST_WINDOW, Composition, Network, as_locks
+from fastsem.training.run import Run
 from fastsem.training.vocabulary import TrimRule, keep_chances
 from fastsem.vectors.table import listed
 
@@ -36,11 +45,13 @@ __all__ = [
     "Word2Vec",
 ]
 
+logger = logging.getLogger(__name__)
+
 #: Programs written for gensim check that this is not negative: the compiled code is in use.
 FAST_VERSION = 1
 
 
-class Word2Vec(Trainable):
+class Word2Vec(Resumable):
     """Learns a vector for each word; find them in `wv`.
 
     Given a corpus, the constructor builds the vocabulary and trains. Otherwise call `build_vocab`
@@ -50,7 +61,8 @@ class Word2Vec(Trainable):
         sentences: Lists of tokens, from any iterable. Tokens may be any hashable values.
         corpus_file: Instead, files or folders in any form that `TextFiles` reads.
         vector_size: The number of dimensions.
-        alpha: The learning rate at the start. It falls linearly to `min_alpha`.
+        alpha: The learning rate at the start.
+        min_alpha: The learning rate at the end. It falls linearly from `alpha`.
         window: The greatest distance between a word and its context.
         min_count: Rarer tokens are left out.
         max_vocab_size: Prune rare tokens while counting, to hold no more than about this many.
@@ -76,9 +88,28 @@ class Word2Vec(Trainable):
         softmax: Use the exact softmax in place of negatives. For small vocabularies.
         deterministic: The same seed and number of workers give the same vectors. It is slower.
         memory_limit: Bytes of encoded corpus to keep in memory; the rest is in a temporary file.
+
+    Attributes:
+        wv: The word vectors, as `KeyedVectors`.
+        loss_history: The mean loss of a prediction, for each epoch that has been trained.
+
+    Raises:
+        TypeError: The corpus is not made of token lists.
+        ValueError: A setting is out of range. `train` lists the errors of training.
+
+    >>> model = Word2Vec([["the", "cat", "sat"], ["the", "dog", "sat"]] * 10, vector_size=8)
+    >>> model
+    Word2Vec<vocab=4, vector_size=8, alpha=0.025>
+    >>> model.wv["cat"].shape
+    (8,)
     """
 
     _gensim_names = ("gensim.models.word2vec.Word2Vec",)
+    _least_window = 1
+    _needs_context = True
+    softmax = deterministic = False  # in a model that gensim saved
+    syn1: NDArray[np.float32]
+    syn1neg: NDArray[np.float32]
 
     def __init__(
         self,
@@ -130,7 +161,17 @@ class Word2Vec(Trainable):
         if not hasattr(self, "wv"):  # a subclass may have brought its own
             self.wv = KeyedVectors(self.vector_size)
         self.wv.vectors_lockf = np.ones(1, np.float32)
-        super().__init__()
+        self.raw_vocab: dict[Any, int] = {}
+        self.corpus_count = self.corpus_total_words = self.train_count = 0
+        _sgd.check_settings(self)
+        if self.hs and self.negative:
+            logger.warning(
+                "Both hierarchical softmax and negative sampling are activated. "
+                "Set negative=0 to train with hierarchical softmax alone"
+            )
+        self.total_train_time = self.running_training_loss = 0.0
+        self.min_alpha_yet_reached = float(self.alpha)
+        self.loss_history: list[float] = []
 
         if sentences is not None or corpus_file is not None:
             corpus = self._corpus(sentences, corpus_file)
@@ -146,23 +187,294 @@ class Word2Vec(Trainable):
                 callbacks=callbacks,
             )
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return (
             f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, "
             f"alpha={self.alpha}>"
         )
 
+    def build_vocab(
+        self,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        update: bool = False,
+        progress_per: int = 10000,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        **kwargs: Any,
+    ) -> None:
+        """Count a corpus, choose the words and give them starting weights.
+
+        Args:
+            corpus_iterable: Any corpus of token lists.
+            corpus_file: Instead, files or folders in any form that `TextFiles` reads.
+            update: Add to the vocabulary. Known words keep their weights.
+            progress_per: Paces gensim's log, and has no part here.
+            keep_raw_vocab: Leave the count of every token in `raw_vocab`.
+            trim_rule: As for the constructor.
+            kwargs: `min_count`, `sample` or `dry_run`, for `prepare_vocab`.
+
+        Raises:
+            RuntimeError: There is no vocabulary to update.
+            MemoryError: The model could not fit in this machine's memory.
+        """
+        self._require_vocabulary(update)
+        self.corpus_total_words, self.corpus_count = self.scan_vocab(
+            corpus_iterable, corpus_file, trim_rule=trim_rule
+        )
+        self.prepare_vocab(update, keep_raw_vocab, trim_rule, **kwargs)
+        if not kwargs.get("dry_run"):
+            self.prepare_weights(update)
+
+    def build_vocab_from_freq(
+        self,
+        word_freq: Mapping[Any, int],
+        keep_raw_vocab: bool = False,
+        corpus_count: int | None = None,
+        trim_rule: TrimRule | None = None,
+        update: bool = False,
+    ) -> None:
+        """Like `build_vocab`, from counts that you already have.
+
+        Args:
+            word_freq: How often each token occurs.
+            keep_raw_vocab: With `trim_rule` and `update`, as for `build_vocab`.
+            corpus_count: The number of sentences that were counted.
+        """
+        self.raw_vocab, self.corpus_count = dict(word_freq), corpus_count or 0
+        self.prepare_vocab(update, keep_raw_vocab, trim_rule)
+        self.prepare_weights(update)
+
+    def scan_vocab(
+        self,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        progress_per: int = 10000,
+        workers: int | None = None,
+        trim_rule: TrimRule | None = None,
+    ) -> tuple[int, int]:
+        """Count tokens into `raw_vocab`: the first step of `build_vocab`.
+
+        Args:
+            corpus_iterable: Any corpus of token lists.
+            corpus_file: Instead, files or folders in any form that `TextFiles` reads.
+            progress_per: Paces gensim's log, and has no part here.
+            workers: Threads to read on, instead of the model's.
+            trim_rule: Applies when `max_vocab_size` prunes the counts.
+
+        Returns:
+            The numbers of tokens and of sentences.
+        """
+        corpus = self._replayable(corpus_iterable, corpus_file, workers)
+        return self._count(
+            corpus if self.max_vocab_size else self._encoded(corpus, workers), trim_rule
+        )
+
+    def prepare_vocab(
+        self,
+        update: bool = False,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        min_count: int | None = None,
+        sample: float | None = None,
+        dry_run: bool = False,
+    ) -> dict[str, int]:
+        """Choose words from `raw_vocab`: the second step of `build_vocab`.
+
+        Args:
+            update: With `keep_raw_vocab` and `trim_rule`, as for `build_vocab`.
+            min_count: Instead of the model's.
+            sample: Instead of the model's.
+            dry_run: Only report, and change nothing.
+
+        Returns:
+            How many words and tokens are kept, dropped and subsampled, under gensim's names.
+        """
+        self._require_vocabulary(update)
+        sample = real_number("sample", self.sample if sample is None else sample, least=0)
+        min_count = self.min_count if min_count is None else min_count
+        min_count = vocabulary.count_to_fit(self.raw_vocab, min_count, self.max_final_vocab)
+        chosen = vocabulary.select(self.raw_vocab, min_count, trim_rule)
+        if update:
+            known = self.wv.index_to_key, self._counts()
+            keys, counts = vocabulary.merged(*known, chosen, self.raw_vocab)
+        else:
+            padded = {**chosen, "\0": 1} if self.null_word else chosen
+            keys, counts = vocabulary.words_and_counts(padded, bool(self.sorted_vocab))
+        keep = vocabulary.keep_chances(counts, sample)
+        report = {
+            "drop_unique": len(self.raw_vocab) - len(chosen),
+            "retain_total": sum(chosen.values()),
+            "downsample_unique": int((keep < vocabulary.ALWAYS_KEEP).sum()),
+            "downsample_total": int((counts * (keep / vocabulary.ALWAYS_KEEP)).sum()),
+            "num_retained_words": len(chosen),
+        }
+        logger.info("keeping %d of %d distinct tokens", len(chosen), len(self.raw_vocab))
+        if dry_run:
+            return report
+
+        self._require_memory(len(keys))
+        (outputs := OutputLayer(self)).follow_words()
+        old_tree = outputs.tree() if update and self.hs and "point" in self.wv.expandos else None
+        self.effective_min_count = min_count
+        self.wv.index_to_key = keys
+        self.wv.key_to_index = {key: index for index, key in enumerate(keys)}
+        self.wv.expandos = self.wv.expandos if update else {}
+        self.wv.expandos.update(count=counts, sample_int=keep)
+        if self.hs and keys:
+            tree = extend_tree(old_tree, counts) if old_tree else build_tree(counts)
+            self.wv.expandos.update(tree.attributes())
+        if not keep_raw_vocab:
+            self.raw_vocab = {}
+        return report
+
+    def prepare_weights(self, update: bool = False) -> None:
+        """Give random input and zero output weights to all words, or with `update` to new ones."""
+        if not update:
+            self._clear_inputs()
+            self._forget_runs()
+            self.wv._former_rows = None
+        self.wv.resize_vectors(seed=self.seed)
+        OutputLayer(self).allocate(keep_rows=update)
+
+    def reset_from(self, other_model: "Word2Vec") -> None:
+        """Take a copy of `other_model`'s vocabulary, with fresh weights."""
+        self.wv._take_keys(other_model.wv)
+        self.corpus_count = other_model.corpus_count
+        self.corpus_total_words = other_model.corpus_total_words
+        if self.hs:
+            self.wv.expandos.update(build_tree(self._counts()).attributes())
+        self.prepare_weights()
+
+    def estimate_memory(
+        self, vocab_size: int | None = None, report: dict[str, int] | None = None
+    ) -> dict[str, int]:
+        """How much memory the model needs.
+
+        Args:
+            vocab_size: For so many words, instead of those that it has.
+            report: A dict to add to.
+
+        Returns:
+            The bytes of each part, and their "total".
+        """
+        words = vocab_size or len(self.wv)
+        report = {} if report is None else report
+        report["vocab"] = words * (700 if self.hs else 500)  # gensim's allowance; an upper bound
+        report["vectors"] = words * self.vector_size * 4
+        report.update(dict.fromkeys(OutputLayer(self).names, words * self.layer1_size * 4))
+        report["total"] = sum(size for name, size in report.items() if name != "total")
+        return report
+
+    @property
+    def cum_table(self) -> NDArray[np.uint32] | None:
+        """The cumulative distribution of negatives, out of 2^31 - 1. It follows the word counts."""
+        if not (self.negative and len(self.wv)):
+            return None
+        shares = vocabulary.noise_shares(self._counts(), self.ns_exponent)
+        return np.round(np.cumsum(shares) * (2**31 - 1)).astype(np.uint32)
+
+    def train(
+        self,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        word_count: int = 0,
+        queue_factor: int = 2,
+        report_delay: float = 1.0,
+        compute_loss: bool = False,
+        callbacks: Iterable[CallbackAny2Vec] = (),
+    ) -> tuple[int, int]:
+        """Train on a corpus, going on from earlier calls. Unknown words are left out.
+
+        Args:
+            corpus_iterable: Any corpus of token lists.
+            corpus_file: Instead, files or folders in any form that `TextFiles` reads.
+            total_examples: The sentences in the corpus, such as `corpus_count`.
+            total_words: Or its tokens, such as `corpus_total_words`. One of the two is required,
+                and paces the learning rate.
+            epochs: Passes over the corpus. Required.
+            start_alpha: The first learning rate of this call, instead of `alpha`.
+            end_alpha: Its last, instead of `min_alpha`.
+            word_count: Tokens already trained on: the rate starts that far along its way.
+            queue_factor: Tunes gensim's job queue, and changes no result.
+            report_delay: The least number of seconds between updates of the progress bar.
+            compute_loss: Keep the sum that `get_latest_training_loss` returns.
+            callbacks: Hooks for this call.
+
+        Returns:
+            The numbers of words trained on and of tokens read, in all epochs.
+
+        Raises:
+            RuntimeError: There is no vocabulary yet.
+            ValueError: The corpus is empty or used up, or has no sentence of two tokens.
+            FloatingPointError: Training diverged.
+        """
+        self._corpus(corpus_iterable, corpus_file)  # refuses a wrong kind before anything changes
+        totals = total_examples, total_words
+        run = _sgd.new_run(self, *totals, epochs, start_alpha, end_alpha, word_count, compute_loss)
+        run_epochs(self, self._trainer(run, corpus_iterable, corpus_file), callbacks, report_delay)
+        return run.trained, run.tokens
+
+    def resume(
+        self,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        callbacks: Iterable[CallbackAny2Vec] = (),
+    ) -> tuple[int, int]:
+        """Finish the training that a checkpoint, an error or Ctrl-C caught.
+
+        Args:
+            corpus_iterable: The corpus that the training began with.
+            corpus_file: Instead, its files.
+            callbacks: Hooks for this call, such as the `Checkpoint` again.
+
+        Returns:
+            What that `train` would have, or zeros if it did finish.
+
+        Raises:
+            ValueError: The corpus is another, even if that training did finish.
+            RuntimeError: No training has begun.
+        """
+        given = corpus_iterable, corpus_file
+        if (run := _sgd.unfinished_run(self)) is not None:
+            run_epochs(self, self._trainer(run, *given), callbacks)
+            return run.trained, run.tokens
+        if self._finished and not (corpus_iterable is corpus_file is None):
+            self._trainer(Run.from_state(self._finished), *given).open()
+            self._release(*given)
+        return 0, 0
+
+    def get_latest_training_loss(self) -> float:
+        """The loss summed over the latest call of `train` so far, if `compute_loss` was set."""
+        return self.running_training_loss
+
     def predict_output_word(
         self, context_words_list: Iterable[Any], topn: int = 10
     ) -> list[tuple[Any, float]] | None:
-        """The likeliest centre words and their probabilities; None if no context word is known."""
+        """The likeliest words to stand among some others.
+
+        Args:
+            context_words_list: The words around the gap.
+            topn: How many to give.
+
+        Returns:
+            Pairs of a word and its probability; None if no context word is known.
+
+        Raises:
+            RuntimeError: The model has neither negative sampling nor the exact softmax.
+        """
         if not (self.negative or self.softmax) or not hasattr(self, "syn1neg"):
             raise RuntimeError("predict_output_word needs a model trained with negative sampling")
         words = listed(context_words_list)
         rows = [row for word in words if (row := self.wv.get_index(word, -1)) >= 0]
         if not rows:
             return None
-        self._follow_rows()
+        OutputLayer(self).follow_words()
         context = self.wv.vectors[rows]
         scores = self.syn1neg @ (context.mean(axis=0) if self.cbow_mean else context.sum(axis=0))
         odds = np.exp(scores - scores.max())
@@ -176,9 +488,18 @@ class Word2Vec(Trainable):
         queue_factor: int = 2,
         report_delay: float = 1,
     ) -> NDArray[np.float32]:
-        """The log-likelihood of each sentence, or of the first `total_sentences`.
+        """How likely the model finds each sentence.
 
-        It needs `hs` or `softmax`. The other arguments tune gensim's queue, and change no result.
+        Args:
+            sentences: Any corpus of token lists.
+            total_sentences: Score only the first so many.
+            chunksize: With `queue_factor` and `report_delay`, tunes gensim's queue, to no effect.
+
+        Returns:
+            Each sentence's log-likelihood.
+
+        Raises:
+            RuntimeError: The model has neither `hs` nor `softmax`.
         """
         if not (self.hs or self.softmax):
             raise RuntimeError("score needs a model trained with hs=1 or softmax=True")
@@ -194,8 +515,95 @@ class Word2Vec(Trainable):
         return -np.concatenate([[], *losses]).astype(np.float32)
 
     def init_sims(self, replace: bool = False) -> None:
-        """Deprecated, as in `KeyedVectors`."""
+        """Deprecated. With `replace`, scales each vector to length 1, as in `KeyedVectors`."""
         self.wv.init_sims(replace)
+
+    def _corpus(self, sentences: Sentences | None, corpus_file: CorpusFile | None) -> Any:
+        return choose_corpus(sentences, corpus_file)
+
+    def _encoded(self, corpus: Any, workers: int | None = None) -> Any:
+        return as_encoded(corpus, self.workers if workers is None else workers, self.memory_limit)
+
+    def _replayable(
+        self,
+        sentences: Sentences | None,
+        corpus_file: CorpusFile | None,
+        workers: int | None = None,
+    ) -> Any:
+        """The corpus itself, or its encoding if reading uses it up."""
+        if not as_source(corpus := self._corpus(sentences, corpus_file)).is_stream:
+            return corpus
+        given = corpus_file if sentences is None else sentences
+        return self._kept(given, lambda: self._encoded(corpus, workers))
+
+    def _count(self, corpus: Any, trim_rule: TrimRule | None) -> tuple[int, int]:
+        """`corpus` is an EncodedCorpus, unless `max_vocab_size` is set."""
+        if self.max_vocab_size:
+            self.raw_vocab, tokens, sentences = vocabulary.count_within(
+                corpus, self.max_vocab_size, trim_rule
+            )
+            return tokens, sentences
+        self.raw_vocab = corpus.token_counts()
+        return len(corpus.ids), len(corpus)
+
+    def _require_memory(self, words: int) -> None:
+        size = self.estimate_memory(words)["total"]
+        require_memory(size, f"a model of {words:,} words", "lower vector_size or raise min_count")
+
+    def _clear_inputs(self) -> None:
+        self.wv.vectors = np.empty((0, self.vector_size), np.float32)
+
+    def _counts(self) -> NDArray[np.int64]:
+        return np.asarray(self.wv.expandos["count"], np.int64)
+
+    def _require_vocabulary(self, needed: bool = True) -> None:
+        if needed and not len(self.wv):
+            raise RuntimeError(
+                "the model has no vocabulary: call build_vocab first (without update=True), "
+                f"on a corpus with words that occur at least min_count={self.min_count} times"
+            )
+
+    def _trainer(self, run: Run, *given: Any) -> _sgd.SgdTrainer:
+        return _sgd.SgdTrainer(self, run, _sgd.LocalPasses(self, run, *given))
+
+    def _feed(self, corpus: Sentences) -> Feed:
+        return Feed(corpus, self.wv.key_to_index, self.workers, self.memory_limit)
+
+    def _key_tables(self) -> list[dict[Any, int]]:
+        """What a feed's numbers come from. Sorting or removing keys replaces these."""
+        return [self.wv.key_to_index]
+
+    def _network(self, read_only: bool = False, **others: Any) -> Network:
+        """The model as it is now: users may have changed or replaced any of its arrays."""
+        (outputs := OutputLayer(self)).follow_words()
+        counts = self._counts()
+        parts: dict[str, Any] = {
+            "counts": counts,
+            "keep": self.wv.expandos["sample_int"] if self.sample else keep_chances(counts, 0),
+            "window": min(int(self.window), WIDEST_WINDOW),
+            "shrink_windows": bool(self.shrink_windows),
+            "composition": self._composition(),
+            "span_size": min(int(self.batch_words), LONGEST_SPAN),
+            "deterministic": bool(self.deterministic),
+        }
+        return Network(**parts | outputs.for_engine(read_only) | self._inputs(read_only) | others)
+
+    def _composition(self) -> Composition:
+        if self.sg:
+            return Composition.EACH
+        return Composition.MEAN if self.cbow_mean else Composition.SUM
+
+    def _inputs(self, read_only: bool) -> dict[str, Any]:
+        """The fields of the Network that say what predicts a word."""
+        return {
+            "vectors": engine_weights(
+                self.wv, "vectors", (len(self.wv), self.vector_size), read_only
+            ),
+            "locks": as_locks("vectors_lockf", self.wv.vectors_lockf),
+        }
+
+    def _finish_training(self) -> None:
+        """Bring anything that is derived from the weights up to date."""
 
     @classmethod
     def _check_loaded(cls, loaded: object) -> None:
@@ -215,9 +623,14 @@ class Word2Vec(Trainable):
         return state
 
     def to_gensim(self) -> Any:
-        """A copy of the model that gensim itself can query, train and save."""
+        """A copy of the model that gensim itself can query, train and save.
+
+        Raises:
+            ImportError: gensim is not installed.
+            ValueError: The model has `softmax=True`, which gensim lacks.
+        """
         gensim = import_gensim()
-        self._follow_rows()
+        OutputLayer(self).follow_words()
         if self.softmax:
             raise ValueError("gensim has no exact softmax; hand it model.wv.to_gensim()")
         model = self._blank_gensim_model(gensim.models)

@@ -2,7 +2,6 @@
 
 import datetime
 import decimal
-import importlib
 import math
 import pathlib
 import pkgutil
@@ -12,6 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
+
+from fastsem.storage.stored_names import PLACES, STORED_AS
 
 Trusted = Iterable[Any] | str
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,24 +39,6 @@ _HARMLESS: dict[str, Any] = (
     | {f"numpy.{name}": f for name, f in vars(np).items() if isinstance(f, np.ufunc)}
     | {f"numpy.{kind.__name__}": kind for kind in (np.dtype(c).type for c in "?bhilqBHILQefd")}
 )
-# What a model or a lazy corpus may hold, though it has no `save` of its own.
-_PARTS = {
-    "fastsem.corpora.documents.DocumentLines",
-    "fastsem.corpora.documents.TaggedLineDocument",
-    "fastsem.corpora.encoded.EncodedCorpus",
-    "fastsem.corpora.files.TextFiles",
-    "fastsem.corpora.raw.RawText",
-    "fastsem.corpora.readers.LineSentence",
-    "fastsem.corpora.readers.PathLineSentences",
-    "fastsem.corpora.readers.Text8Corpus",
-    "fastsem.formats.corpus.reader.Reader",
-    "fastsem.models.callbacks.CallbackAny2Vec",
-    "fastsem.models.callbacks.Checkpoint",
-    "fastsem.parsing.porter.PorterStemmer",
-    "uuid.UUID",
-}
-# Modules with models that `import fastsem` leaves out, because they need an extra.
-_OPTIONAL = ("fastsem.sklearn.",)
 
 
 class UntrustedError(ValueError):
@@ -67,7 +50,8 @@ def qualified_name(thing: Any) -> str:
         homes = (home for home in ("numpy", "scipy.special") if _is_at(thing, home, thing.__name__))
         return f"{next(homes, None)}.{thing.__name__}"
     module = getattr(thing, "__objclass__", thing).__module__
-    return f"{thing._own_module if module == PATCHED else module}.{thing.__qualname__}"
+    name = f"{thing._own_module if module == PATCHED else module}.{thing.__qualname__}"
+    return STORED_AS.get(name, name)
 
 
 def stored_name(thing: Any) -> str | None:
@@ -105,7 +89,7 @@ class Resolver:
 
     def __init__(self, base: type, trusted: Trusted) -> None:
         self._known: dict[str, Any] = dict(_HARMLESS)
-        self._base, self._models = base, _models(base)
+        self._models = _models(base)
         self._importable = set()
         for item in [trusted] if isinstance(trusted, str) or callable(trusted) else trusted:
             if isinstance(item, str):
@@ -115,10 +99,9 @@ class Resolver:
 
     def instance(self, name: str) -> Any:
         """An object that awaits its state: none of its class's code has run."""
-        for prefix in filter(name.startswith, _OPTIONAL):
-            importlib.import_module(prefix[:-1])
-            self._models = _models(self._base)
-        kind = pkgutil.resolve_name(name) if name in _PARTS else self._models.get(name)
+        name = STORED_AS.get(name, name)  # a pickle has its place
+        is_listed = name in PLACES or name == "uuid.UUID"
+        kind = pkgutil.resolve_name(PLACES.get(name, name)) if is_listed else self._models.get(name)
         kind = kind or self.resolve(name)
         if not isinstance(kind, type):
             raise TypeError(f"{name} is not a class")
@@ -126,7 +109,7 @@ class Resolver:
 
     def resolve(self, name: str) -> Any:
         """Something that may later be called. That rules out even fastsem's own classes."""
-        if name in self._known:
+        if (name := STORED_AS.get(name, name)) in self._known:
             return self._known[name]
         if "<locals>" in name:
             raise UntrustedError(

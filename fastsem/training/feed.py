@@ -10,13 +10,20 @@ from numpy.typing import NDArray
 from fastsem._native.encoder import SentenceEncoder
 from fastsem.config import thread_count
 from fastsem.corpora.batch import Batch, Sentences, whole_sentences
+from fastsem.corpora.encoded import EncodedCorpus
 from fastsem.corpora.in_memory import TokenIterable
-from fastsem.corpora.sources import as_source
+from fastsem.corpora.sources import as_source, is_source
 
 #: Where each sentence's tags start, and their rows.
 TagRows = tuple[NDArray[np.int64], NDArray[np.int32]]
 
 _STREAMED_TOKENS = 1 << 21
+
+
+def as_encoded(corpus: Any, workers: int, memory_limit: int) -> EncodedCorpus:
+    if is_source(corpus) and isinstance(corpus, EncodedCorpus):
+        return corpus
+    return EncodedCorpus(corpus, workers=workers, memory_limit=memory_limit)
 
 
 class Feed:

@@ -1,7 +1,8 @@
-"""One call of `train`: its learning rates, and how far it has come. Checkpoints hold this."""
+"""One call of `train`: its learning rates, and how far it has come. Checkpoints hold this, by
+the names of its fields: add fields with defaults, but never rename one."""
 
 import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from typing import Any
 
 from fastsem.training.fingerprints import Fingerprint
@@ -56,14 +57,54 @@ class Schedule:
         self.epoch_size = max(self.epoch_size, self.size(sentences, tokens))
 
 
+@dataclass(kw_only=True)
+class Progress:
+    """What the loop of epochs needs to know of any run. A subclass also has `epochs`."""
+
+    epoch: int = 0
+    #: What tells the corpus from another, once it has been read.
+    content: Fingerprint | None = None
+    #: On a cluster, the size of the shards.
+    shard_bytes: int | None = None
+
+    @property
+    def has_begun(self) -> bool:
+        raise NotImplementedError
+
+    @property
+    def is_within_epoch(self) -> bool:
+        return False
+
+    def end_epoch(self) -> None:
+        self.epoch += 1
+
+    def state(self) -> dict[str, Any]:
+        return {
+            name: copy.copy(vars(value) if is_dataclass(value) else value)
+            for name, value in vars(self).items()
+        }
+
+
 @dataclass
-class Run:
+class GloVeRun(Progress):
+    epochs: int
+    alpha: float
+    seeds: list[int] = field(default_factory=list)
+    cells: int | None = None
+
+    @property
+    def has_begun(self) -> bool:
+        return self.cells is not None
+
+
+@dataclass
+class Run(Progress):
+    """Of Word2Vec or a subclass."""
+
     schedule: Schedule
     sums_loss: bool
-    #: What tells the corpus from another, once it has been read: its lengths, and its content.
+    #: The corpus's lengths, which hold even if the vocabulary changes.
     fingerprint: list[int] | None = None
-    content: Fingerprint | None = None
-    epoch: int = 0
     #: The words trained on and tokens read in earlier epochs.
     trained: int = 0
     tokens: int = 0
@@ -72,9 +113,16 @@ class Run:
     position: int = 0
     seed: int = 0
     tally: Tally = field(default_factory=Tally)
-    #: On a cluster, the size of the shards, and the tokens done of each in this epoch.
-    shard_bytes: int | None = None
+    #: On a cluster, the tokens done of each shard in this epoch.
     shard_positions: list[int] = field(default_factory=list)
+
+    @property
+    def epochs(self) -> int:
+        return self.schedule.epochs
+
+    @property
+    def has_begun(self) -> bool:
+        return self.fingerprint is not None
 
     @property
     def is_within_epoch(self) -> bool:
@@ -85,10 +133,6 @@ class Run:
         self.tokens += self.tally.tokens
         self.epoch, self.batches, self.tally = self.epoch + 1, 0, Tally()
         self.position, self.shard_positions = 0, []
-
-    def state(self) -> dict[str, Any]:
-        parts = {"schedule": vars(self.schedule), "tally": vars(self.tally)}
-        return {name: copy.copy(value) for name, value in (vars(self) | parts).items()}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "Run":

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,27 @@ def new_words(
     others = {token: count for token, count in counts.items() if token not in old}
     room = None if most is None else max(most - len(old), 0)
     return by_descending_count(select(others, count_to_fit(others, min_count, room), None))
+
+
+def words_and_counts(
+    chosen: dict[Any, int], is_sorted: bool
+) -> tuple[list[Any], NDArray[np.int64]]:
+    keys = by_descending_count(chosen) if is_sorted else list(chosen)
+    return keys, np.array([chosen[key] for key in keys], np.int64)
+
+
+def merged(
+    known: list[Any],
+    known_counts: NDArray[np.int64],
+    chosen: Iterable[Any],
+    seen: Mapping[Any, int],
+) -> tuple[list[Any], NDArray[np.int64]]:
+    """Known words gain all that was `seen` of them, however little, and new words follow them."""
+    old = set(known)
+    keys = known + [key for key in chosen if key not in old]
+    counts = np.array([seen.get(key, 0) for key in keys], np.int64)
+    counts[: len(known)] += known_counts
+    return keys, counts
 
 
 def by_descending_count(counts: Mapping[Any, int]) -> list[Any]:
