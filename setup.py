@@ -12,6 +12,8 @@ from setuptools.command.build_ext import build_ext
 from setuptools.errors import CompileError, LinkError
 
 CHECKED = os.environ.get("FASTSEM_BOUNDS_CHECKS") == "1"
+# Cython's support for memoryviews, which would otherwise be compiled again into every extension.
+RUNTIME = "fastsem._native._cython"
 OPENMP_PROBE = "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }\n"
 
 
@@ -60,10 +62,9 @@ class BuildExtensions(build_ext):
 
 
 def extension(source: str) -> Extension:
-    name = Path(source).stem
-    holds_kernels = name == "kernels"
+    holds_kernels = Path(source).stem == "kernels"
     return Extension(
-        f"fastsem._native.{name}",
+        ".".join(Path(source).with_suffix("").parts),
         [source, *(sorted(glob("csrc/*.c")) if holds_kernels else [])],
         include_dirs=["csrc"],
         depends=sorted(glob("csrc/**/*.h", recursive=True)),
@@ -71,18 +72,23 @@ def extension(source: str) -> Extension:
     )
 
 
-setup(
-    cmdclass={"build_ext": BuildExtensions},
-    ext_modules=cythonize(
-        [extension(source) for source in sorted(glob("fastsem/_native/*.pyx"))],
-        build_dir="build/checked" if CHECKED else "build/cython",
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": CHECKED,
-            "initializedcheck": CHECKED,
-            "wraparound": False,
-            "cdivision": True,
-            "auto_pickle": False,
-        },
-    ),
-)
+if __name__ == "__main__":  # Cython's worker processes may import this file
+    sources = sorted(glob("fastsem/_native/**/*.pyx", recursive=True))
+    setup(
+        cmdclass={"build_ext": BuildExtensions},
+        ext_modules=cythonize(
+            [*map(extension, sources), Extension(RUNTIME, [f"{RUNTIME.replace('.', '/')}.c"])],
+            build_dir="build/checked" if CHECKED else "build/cython",
+            nthreads=os.cpu_count() or 1,
+            shared_utility_qualified_name=RUNTIME,
+            compiler_directives={
+                "language_level": 3,
+                "boundscheck": CHECKED,
+                "initializedcheck": CHECKED,
+                "wraparound": False,
+                "cdivision": True,
+                "auto_pickle": False,
+                "binding": False,
+            },
+        ),
+    )

@@ -8,12 +8,14 @@
 
 #ifdef __GNUC__
 typedef float vec __attribute__((vector_size(16)));
+#define OUT_OF_LINE static __attribute__((noinline))
 #define LANE(v, i) (v)[i]
 #define ARITHMETIC(a, operator, b) return a operator b
 #else
 typedef struct {
     float lane[LANES];
 } vec;
+#define OUT_OF_LINE static __declspec(noinline)
 #define LANE(v, i) (v).lane[i]
 #define ARITHMETIC(a, operator, b) LANEWISE(LANE(a, i) operator LANE(b, i))
 #endif
@@ -56,20 +58,28 @@ FS_INLINE vec add_pairs(vec a, vec b) {
     return add(even, odd);
 }
 
-FS_INLINE vec load(const float *p, int n) {
+/* A row's tail. Inlined, their branches would be most of this file's time to compile. */
+OUT_OF_LINE vec load_tail(const float *p, int n) {
     vec v = {p[0], n > 1 ? p[1] : 0, n > 2 ? p[2] : 0, 0};
-    if (n == LANES) memcpy(&v, p, sizeof v);
+    return v;
+}
+
+OUT_OF_LINE void store_tail(float *p, vec v, int n) {
+    for (int i = 0; i < n; i++) p[i] = LANE(v, i);
+}
+
+FS_INLINE vec load(const float *p, int n) {
+    vec v;
+    if (n < LANES) return load_tail(p, n);
+    memcpy(&v, p, sizeof v);
     return v;
 }
 
 FS_INLINE void store(float *p, vec v, int n) {
-    if (n == LANES) {
+    if (n < LANES)
+        store_tail(p, v, n);
+    else
         memcpy(p, &v, sizeof v);
-        return;
-    }
-    p[0] = LANE(v, 0);
-    if (n > 1) p[1] = LANE(v, 1);
-    if (n > 2) p[2] = LANE(v, 2);
 }
 
 #include "kernel_body.h"
