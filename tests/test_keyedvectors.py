@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import fastsem
 from fastsem.models import KeyedVectors
 from fastsem.similarities import HnswIndexer
+from fastsem.vectors.search import RowStore
 
 KEYS = [f"w{n}" for n in range(500)]
 ARRAY = np.linspace(-3, 3, 24, dtype=np.float32)
@@ -402,3 +403,34 @@ def test_rows_that_are_set_aside_are_nobodys_neighbours():
     wv.add_vectors(["east", "west"], [[1, 0], [-1, 0]])
     assert wv.most_similar("east", topn=1) == wv.most_similar("east") == [("west", -1)]
     assert wv.rank("east", "west") == 1
+
+
+def test_queries_go_through_a_subclass_s_overrides():
+    class Lowering(KeyedVectors):
+        def get_index(self, key, default=None):
+            return super().get_index(key.lower(), default)
+
+    class Negating(KeyedVectors):
+        def get_vector(self, key, norm=False):
+            return -super().get_vector(key, norm)
+
+    plain = filled()
+    assert filled(Lowering).most_similar("W1", among=["W1", "W2"])[0][0] == "w2"
+    assert_array_equal(filled(Negating)[["w1", "w2"]], -plain[["w1", "w2"]])
+    assert_same(filled(Negating).most_similar("w1"), plain.most_similar(negative="w1"))
+
+
+def test_searches_rank_the_store_and_not_the_matrix(vectors, analogies):
+    expected, store = filled(), RowStore(vectors.vectors.copy())
+    vectors._row_store = lambda: store
+    vectors.vectors[1:] = 0
+    assert vectors.most_similar("w0") == expected.most_similar("w0")
+    assert vectors.most_similar_cosmul("w0") == expected.most_similar_cosmul("w0")
+    assert vectors.most_similar_batch(["w0"]) == expected.most_similar_batch(["w0"])
+    assert vectors.evaluate_word_analogies(analogies) == expected.evaluate_word_analogies(analogies)
+
+
+def test_str_is_gensim_s_and_repr_tells_more(vectors, theirs):
+    assert str(vectors) == str(theirs)
+    assert repr(filled(dtype=np.float16)) == "<KeyedVectors: 500 keys, 24 dimensions, float16>"
+    assert repr(HnswIndexer(vectors, workers=1)) == "<HnswIndexer: 500 keys, 24 dimensions>"

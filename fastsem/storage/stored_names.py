@@ -56,7 +56,6 @@ _NAMES = {
     "storage.saveload": "SaveLoad",
     "text.simple": "deaccent simple_preprocess simple_tokenize tokenize",
     "text.tokenizer": "Tokenizer",
-    "vectors.buckets": "Buckets",
 }
 
 #: By stored name, the module and name under which it is defined today, where that is another.

@@ -1,1 +1,1 @@
-"""The parts of KeyedVectors, each a layer on the one before: table, queries, then the rest."""
+"""What KeyedVectors calls: functions of a table of keys, and a store of rows to search."""

@@ -1,4 +1,4 @@
-"""Character n-grams, their buckets, and a table that stores only the buckets in use."""
+"""Character n-grams, their buckets, and sums of the buckets' vectors."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -24,6 +24,7 @@ class Hashes(NamedTuple):
 
 
 def hash_words(words: Iterable[Any], min_n: int, max_n: int, buckets: int) -> Hashes:
+    """The bucket of each n-gram of each word, for n from `min_n` to `max_n`."""
     texts = [
         b"" if word == END_OF_SENTENCE else f"<{word}>".encode("utf-8", "surrogatepass")
         for word in words
@@ -33,25 +34,64 @@ def hash_words(words: Iterable[Any], min_n: int, max_n: int, buckets: int) -> Ha
 
 
 def ft_ngram_hashes(word: str, minn: int, maxn: int, num_buckets: int) -> list[int]:
-    """The buckets of a word's n-grams."""
+    """Hash a word's character n-grams, exactly as Facebook's fastText does.
+
+    Args:
+        word: The word, without the brackets "<" and ">".
+        minn: The fewest characters in an n-gram.
+        maxn: The most.
+        num_buckets: How many buckets there are.
+
+    Returns:
+        The bucket of each n-gram, in the order of `compute_ngrams_bytes`.
+    """
     found: list[int] = hash_words([word], minn, maxn, num_buckets).buckets.tolist()
     return found
 
 
 def ft_hash_bytes(bytez: bytes) -> int:
-    """Facebook's variant of the 32-bit FNV-1a hash."""
+    """Hash bytes with Facebook's variant of 32-bit FNV-1a, which extends each byte's sign.
+
+    Args:
+        bytez: An n-gram in UTF-8.
+
+    Returns:
+        A number below 2**32.
+    """
     return ngrams.hash_bytes(bytez)
 
 
 def compute_ngrams(word: str, min_n: int, max_n: int) -> list[str]:
-    """The pieces of "<word>", by length and then by place."""
+    """List the character n-grams of "<word>".
+
+    Args:
+        word: The word, without the brackets.
+        min_n: The fewest characters in an n-gram.
+        max_n: The most.
+
+    Returns:
+        The n-grams, by length and then by position.
+
+    Examples:
+        >>> compute_ngrams("cat", 3, 4)
+        ['<ca', 'cat', 'at>', '<cat', 'cat>']
+    """
     text = f"<{word}>"
     sizes = range(min_n, min(max_n, len(text)) + 1)
     return [text[at : at + n] for n in sizes for at in range(len(text) - n + 1)]
 
 
 def compute_ngrams_bytes(word: str, min_n: int, max_n: int) -> list[bytes]:
-    """The pieces that are hashed: by place and then by length, and never a bracket alone."""
+    """List the character n-grams of "<word>" that are hashed: all but a bracket alone.
+
+    Args:
+        word: The word, without the brackets.
+        min_n: The fewest characters in an n-gram.
+        max_n: The most.
+
+    Returns:
+        The n-grams in UTF-8, by position and then by length.
+    """
     text = f"<{word}>"
     return [
         text[at : at + n].encode()
@@ -62,7 +102,7 @@ def compute_ngrams_bytes(word: str, min_n: int, max_n: int) -> list[bytes]:
 
 
 def add_rows(out: Matrix, starts: NDArray[np.int64], rows: Any, matrix: Any, seed: int) -> None:
-    """Add to each row of `out` its share of `rows`, in which ~b means bucket b's first value."""
+    """Add to each row of `out` its share of `rows`, in which ~b means bucket b's initial value."""
     rows = np.asarray(rows, np.int64)
     if not (
         isinstance(matrix, np.ndarray) and matrix.dtype == _FLOAT and matrix.flags.c_contiguous

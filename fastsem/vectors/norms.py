@@ -4,15 +4,14 @@ import math
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastsem._jobs import run_sized
 from fastsem._native.search import unit_rows
-
-Vector = NDArray[np.floating]
+from fastsem.vectors.table import Vector
 
 
 def lengths(vectors: Vector) -> Vector:
+    """The Euclidean norm of a vector or of each row, in float32 or wider."""
     wide = np.result_type(vectors.dtype, np.float32)
     result: Vector = np.sqrt(np.einsum("...i,...i->...", vectors, vectors, dtype=wide))
     return result

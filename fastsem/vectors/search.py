@@ -1,4 +1,4 @@
-"""The rows of a matrix that are nearest to some queries."""
+"""Exhaustive search: the rows that are nearest to some queries."""
 
 from functools import partial
 from typing import Any
@@ -10,38 +10,82 @@ from fastsem._jobs import run_sized
 from fastsem._native import search
 from fastsem._native.control import Control
 from fastsem._native.search import Metric as Metric
+from fastsem.vectors.norms import unit
+from fastsem.vectors.table import Vector
 
-Matrix = NDArray[np.floating]
 Rows = NDArray[np.int64]
 
 _QUERY_NUMBERS = 1 << 17  # searched for at once: they stay in the cache as the matrix streams by
 
 
-def as_float32(array: Any) -> NDArray[np.float32]:
+class RowStore:
+    """The rows that queries rank. Nothing above it knows how their numbers are encoded.
+
+    It wraps a matrix and caches nothing. Another encoding, such as product quantisation, is a
+    subclass that `KeyedVectors._row_store` returns.
+    """
+
+    def __init__(self, matrix: Vector) -> None:
+        self._matrix = matrix
+
+    def __len__(self) -> int:
+        return len(self._matrix)
+
+    def select(self, rows: range | Rows) -> "RowStore":
+        """A store of some rows: a view of a range, and a copy of any others."""
+        chosen = slice(rows.start, rows.stop) if isinstance(rows, range) else rows
+        return RowStore(self._matrix[chosen])
+
+    def cosines(self, unit_query: Vector) -> Vector:
+        """Each row's cosine with a query of length 1."""
+        return cosines(self._matrix, unit_query)
+
+    def distances(self, query: Vector) -> Any:
+        """Each row's Euclidean distance from a query."""
+        return np.linalg.norm(self._matrix - query, axis=1)
+
+    def nearest(self, queries: Vector, k: int, metric: Metric) -> tuple[Rows, Vector]:
+        """See the function `nearest`."""
+        return nearest(self._matrix, queries, k, metric)
+
+    def analogy_answers(self, questions: Rows, k: int, multiply: bool) -> Rows:
+        """The k best rows for each question of three rows, by 3CosAdd or else 3CosMul."""
+        words, numbered = np.unique(questions, return_inverse=True)
+        units, asked = _float32(unit(self._matrix[words])), numbered.reshape(-1, 3).astype(np.int32)
+
+        def work(threads: int, control: Control) -> Rows:
+            ranking = search.Ranking(len(asked), k, threads, control)
+            ranking.add_analogies(_float32(self._matrix), units, asked, multiply)
+            return ranking.best()[0]
+
+        return run_sized(work, len(self) * len(asked))
+
+
+def _float32(array: Vector) -> NDArray[np.float32]:
     return np.ascontiguousarray(array, np.float32)
 
 
-def cosines(matrix: Matrix, unit_query: Matrix) -> NDArray[np.float32]:
-    work = partial(search.cosines, as_float32(matrix), as_float32(unit_query))
-    return run_sized(work, matrix.size)
+def cosines(matrix: Vector, unit_query: Vector) -> Vector:
+    """Each row's cosine with a query of length 1, in float32."""
+    return run_sized(partial(search.cosines, _float32(matrix), _float32(unit_query)), matrix.size)
 
 
-def highest(scores: Matrix, k: int) -> Rows:
+def highest(scores: Vector, k: int) -> Rows:
     """Where the k highest scores are, best first."""
     if min(k, len(scores)) < 1:
         return np.empty(0, np.int64)
     ranking = search.Ranking(1, min(k, len(scores)), 1, Control())
-    ranking.add_scores(as_float32(scores))
+    ranking.add_scores(_float32(scores))
     rows: Rows = ranking.best()[0][0]
     return rows[rows >= 0]
 
 
-def nearest(matrix: Matrix, queries: Matrix, k: int, metric: Metric) -> tuple[Rows, Matrix]:
+def nearest(matrix: Vector, queries: Vector, k: int, metric: Metric) -> tuple[Rows, Vector]:
     """For each query, k rows (-1 if there are too few) and their scores or distances.
 
     For cosines, queries must have length 1.
     """
-    matrix, queries, k = as_float32(matrix), as_float32(queries), min(k, len(matrix))
+    matrix, queries, k = _float32(matrix), _float32(queries), min(k, len(matrix))
     rows, scores = np.empty((len(queries), k), np.int64), np.empty((len(queries), k), np.float32)
 
     def work(part: slice, threads: int, control: Control) -> None:
@@ -54,16 +98,3 @@ def nearest(matrix: Matrix, queries: Matrix, k: int, metric: Metric) -> tuple[Ro
         part = slice(start, start + step)
         run_sized(partial(work, part), matrix.size * len(queries[part]))
     return rows, np.sqrt(-scores) if metric is Metric.EUCLIDEAN else scores
-
-
-def analogy_answers(
-    matrix: Matrix, unit_words: Matrix, questions: NDArray[np.int32], k: int, multiply: bool
-) -> Rows:
-    """The k best rows for each question, which is three row numbers in `unit_words`."""
-
-    def work(threads: int, control: Control) -> Rows:
-        ranking = search.Ranking(len(questions), k, threads, control)
-        ranking.add_analogies(as_float32(matrix), as_float32(unit_words), questions, multiply)
-        return ranking.best()[0]
-
-    return run_sized(work, len(matrix) * len(questions))
