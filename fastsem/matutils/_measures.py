@@ -23,14 +23,35 @@ def scaling(norm: NormName) -> Weighting:
 
 
 def veclen(vec: Any) -> float:
+    """Find the Euclidean norm of a bag of words.
+
+    Args:
+        vec: (id, weight) pairs.
+
+    Returns:
+        The norm; 0 if there are none.
+    """
     return math.hypot(*(weight for _, weight in vec))
 
 
 @storable("gensim.matutils.unitvec")
 def unitvec(vec: Any, norm: NormName = "l2", return_norm: bool = False) -> Any:
-    """A copy of an array, SciPy matrix or list of pairs, with length 1 unless it is all zeros.
+    """Scale a vector to length 1. Zeros stay zeros.
 
-    The length "unique" is the number of terms. `return_norm` adds the divisor as a second result.
+    Args:
+        vec: An array, a SciPy matrix or (id, weight) pairs.
+        norm: What length means: "l2", "l1", or "unique" for the number of terms.
+        return_norm: Return the divisor too.
+
+    Returns:
+        A copy in the same form; with `return_norm`, that and the divisor.
+
+    Raises:
+        ValueError: If `vec` is none of those, or `norm` is unknown.
+
+    Examples:
+        >>> unitvec([(0, 3), (7, 4)], return_norm=True)
+        ([(0, 0.6), (7, 0.8)], 5.0)
     """
     if norm != "l2":
         one_of("norm", norm, NormName)
@@ -60,7 +81,19 @@ def _length(values: Any, norm: NormName) -> float:
 
 
 def cossim(vec1: Any, vec2: Any) -> float:
-    """The cosine of two lists of pairs; 0 if either is all zeros."""
+    """Find the cosine similarity of two bags of words.
+
+    Args:
+        vec1: (id, weight) pairs.
+        vec2: Likewise.
+
+    Returns:
+        The cosine; 0 if either is all zeros.
+
+    Examples:
+        >>> cossim([(0, 3), (1, 4)], [(1, 2)])
+        0.8
+    """
     first, second = dict(vec1), dict(vec2)
     dot = sum(first[term] * second[term] for term in first.keys() & second.keys())
     return float(dot / (math.hypot(*first.values()) * math.hypot(*second.values()) or 1))
@@ -73,23 +106,64 @@ def _aligned(vec1: Any, vec2: Any, width: int | None = None) -> list[NDArray[np.
 
 
 def kullback_leibler(vec1: Any, vec2: Any, num_features: int | None = None) -> float:
+    """Find the Kullback-Leibler divergence of two distributions, each scaled to sum to 1.
+
+    Args:
+        vec1: A distribution: an array, a SciPy matrix or (id, weight) pairs.
+        vec2: Another, in the same form.
+        num_features: The number of dimensions of pairs; by default, as many as they use.
+
+    Returns:
+        KL(vec1 || vec2) in nats; infinite if `vec2` is 0 where `vec1` is not.
+    """
     from scipy.stats import entropy
 
     return float(entropy(*_aligned(vec1, vec2, num_features)))
 
 
 def jensen_shannon(vec1: Any, vec2: Any, num_features: int | None = None) -> float:
+    """Find the Jensen-Shannon divergence of two distributions.
+
+    Args:
+        vec1: A distribution: an array, a SciPy matrix or (id, weight) pairs.
+        vec2: Another, in the same form.
+        num_features: The number of dimensions of pairs; by default, as many as they use.
+
+    Returns:
+        The mean of their `kullback_leibler` divergences from their mean.
+    """
     first, second = _aligned(vec1, vec2, num_features)
     return sum(kullback_leibler(side, (first + second) / 2) for side in (first, second)) / 2
 
 
 def hellinger(vec1: Any, vec2: Any) -> float:
+    """Find the Hellinger distance of two distributions.
+
+    Args:
+        vec1: A distribution: an array, a SciPy matrix or (id, weight) pairs.
+        vec2: Another, in the same form.
+
+    Returns:
+        From 0, if they are equal, to 1, if they share nothing.
+    """
     first, second = _aligned(vec1, vec2)
     return math.sqrt(((np.sqrt(first) - np.sqrt(second)) ** 2).sum() / 2)
 
 
 def jaccard(vec1: Any, vec2: Any) -> float:
-    """For bags, 1 - shared weight / the weight of both, as gensim has it; else that of the sets."""
+    """Find the Jaccard distance of two vectors, as gensim defines it.
+
+    Args:
+        vec1: (id, weight) pairs, an array or a SciPy matrix.
+        vec2: Another, in the same form.
+
+    Returns:
+        For pairs, 1 - their shared weight / the weight of both. Otherwise, the
+        `jaccard_distance` of their sets of values.
+
+    Raises:
+        ZeroDivisionError: If both are pairs without any weight.
+    """
     vectors = [vec.toarray() if is_sparse(vec) else vec for vec in (vec1, vec2)]
     if all(map(isbow, vectors)):
         first, second = Bags.of(vectors).dense(None, np.float64)
@@ -98,4 +172,13 @@ def jaccard(vec1: Any, vec2: Any) -> float:
 
 
 def jaccard_distance(set1: Set[Any], set2: Set[Any]) -> float:
+    """Find the Jaccard distance of two sets.
+
+    Args:
+        set1: A set.
+        set2: Another.
+
+    Returns:
+        1 - the size of their intersection / that of their union; 1 if both are empty.
+    """
     return 1 - len(set1 & set2) / (len(set1 | set2) or 1)

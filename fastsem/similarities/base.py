@@ -17,23 +17,28 @@ _SCORES_AT_ONCE = 1 << 24
 
 
 class Best(NamedTuple):
-    """For each query, some documents (or -1) and their scores."""
+    """For each query, some documents (or -1) and their scores.
+
+    Scores may be float64, so they are ranked here, in the order that `_native/top.pxd` gives.
+    """
 
     documents: NDArray[np.int64]
     scores: NDArray[Any]
 
     @classmethod
     def of(cls, scores: NDArray[Any], k: int) -> "Best":
+        """The k documents of each row of `scores` with the largest magnitude."""
         found = [argsort(np.abs(row), k, reverse=True) for row in scores]
         documents = np.array(found, np.int64).reshape(len(scores), min(k, scores.shape[1]))
         return cls(documents, np.take_along_axis(scores, documents, 1))
 
     def first(self, k: int) -> "Best":
-        """By the size of the score; among equals, the earlier document."""
+        """The best k: by the magnitude of the score, and among equals the earlier document."""
         order = np.lexsort((self.documents, -np.abs(self.scores)))[:, :k]
         return Best(*(np.take_along_axis(part, order, 1) for part in self))
 
     def pairs(self) -> list[Bag]:
+        """The (document, score) pairs of each query, without zeros and NaN."""
         kept = np.abs(self.scores) > 1e-9
         documents, scores = self.documents[kept].tolist(), self.scores[kept].tolist()
         pairs = zip(documents, scores, strict=True)
@@ -58,8 +63,8 @@ class SimilarityABC(SaveLoad):
     Iterating gives that for each document of the index itself.
 
     Attributes:
-        num_best: If set, answers are so many (document, score) pairs, largest in size first and
-            without zeros.
+        num_best: If set, answers are so many (document, score) pairs, largest in magnitude first
+            and without zeros.
         normalize: Whether queries, other than matrices, are scaled to length 1.
     """
 
@@ -71,11 +76,33 @@ class SimilarityABC(SaveLoad):
         raise NotImplementedError
 
     def get_similarities(self, query: Any) -> Any:
-        """The scores of a query as it is, whatever `num_best` and `normalize` say."""
+        """Score every document, whatever `num_best` and `normalize` say.
+
+        Args:
+            query: A bag of words or a vector; or a corpus or matrix of them. It is not scaled.
+
+        Returns:
+            An array with a score for each document; for several queries, a row for each.
+
+        Raises:
+            ValueError: If the query has a term beyond the index's features.
+        """
         many, queries = self._queries(query, normalize=False)
         return self._shaped(self._scores(queries), many)
 
     def __getitem__(self, query: Any) -> Any:
+        """Answer a query, or several.
+
+        Args:
+            query: A bag of words or a vector; or a corpus or matrix of them.
+
+        Returns:
+            A score for each document, or the `num_best` (document, score) pairs. For several
+            queries, that for each.
+
+        Raises:
+            ValueError: If the query has a term beyond the index's features.
+        """
         many, queries = self._queries(query, bool(self.normalize))
         return self._answer(queries, many)
 
@@ -83,7 +110,14 @@ class SimilarityABC(SaveLoad):
         return itertools.chain.from_iterable(self.iter_chunks())
 
     def iter_chunks(self, chunksize: int | None = None) -> Iterator[Any]:
-        """The answers for the index's own documents, so many at a time."""
+        """Query the index with its own documents.
+
+        Args:
+            chunksize: How many to score at once; by default, the attribute `chunksize`.
+
+        Yields:
+            The answers for so many documents.
+        """
         for queries in self._own_queries(chunksize or self.chunksize or 1):
             yield self._answer(queries, many=True)
 

@@ -26,6 +26,17 @@ class MatrixSimilarity(SimilarityABC):
         num_features: The number of dimensions; by default, as many as the corpus uses.
         chunksize: The documents that are scored at once when iterating.
         corpus_len: The number of documents, to be checked.
+
+    Raises:
+        ValueError: If a term is not below `num_features`, there are no terms and no
+            `num_features`, or `corpus_len` is wrong.
+
+    Examples:
+        >>> index = MatrixSimilarity([[(0, 1)], [(1, 2)], [(0, 3), (1, 4)]], num_best=2)
+        >>> index
+        <MatrixSimilarity: 3 documents, 2 features, num_best=2>
+        >>> [(document, round(score, 2)) for document, score in index[[(1, 5)]]]
+        [(1, 1.0), (2, 0.8)]
     """
 
     _gensim_names = ("gensim.similarities.docsim.MatrixSimilarity",)
@@ -58,6 +69,10 @@ class MatrixSimilarity(SimilarityABC):
 
     def __str__(self) -> str:
         return f"{type(self).__name__}<{len(self)} docs, {self.index.shape[1]} features>"
+
+    def __repr__(self) -> str:
+        size = f"{len(self):,} documents, {self.index.shape[1]:,} features"
+        return f"<{type(self).__name__}: {size}, num_best={self.num_best}>"
 
     def _documents(self) -> Iterator[Bags]:
         return row_batches(self.index)

@@ -27,6 +27,10 @@ class HnswIndexer:
         expansion_add: Candidates weighed while building.
         expansion_search: Candidates weighed in a query.
         workers: Threads that build it; by default all usable cores.
+
+    Raises:
+        ImportError: Without the extra.
+        ValueError: If a setting is too small.
     """
 
     def __init__(
@@ -54,25 +58,51 @@ class HnswIndexer:
             rows = unit(np.asarray(vectors.vectors[start : start + _ROWS_AT_ONCE], np.float32))
             self.index.add(np.arange(start, start + len(rows)), rows, threads=threads)
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self.labels):,} keys, {self.index.ndim} dimensions>"
+
     def most_similar(self, vector: Vector, num_neighbors: int) -> Neighbours:
-        """Keys near a vector, with their cosines."""
+        """Find keys near a vector. Some of the very nearest may be missed.
+
+        Args:
+            vector: Of any length.
+            num_neighbors: How many to find.
+
+        Returns:
+            (key, cosine) pairs, the nearest first.
+        """
         found = self.index.search(unit(np.asarray(vector, np.float32)), num_neighbors)
         pairs = zip(found.keys.tolist(), found.distances.tolist(), strict=True)
         return [(self.labels[row], 1 - distance) for row, distance in pairs]
 
     def save(self, fname: Source) -> None:
-        """Write the graph and its vectors in USearch's format. The keys stay with the model."""
+        """Write the graph and its vectors in USearch's format. The keys stay with the model.
+
+        Args:
+            fname: A path or open file.
+        """
         with writing(fname) as file:
             file.write(data := self.index.save())
             file.write(_MARK + xxhash.xxh3_64_hexdigest(data).encode())
 
     @classmethod
     def load(cls, fname: Source, model: Any, expansion_search: int = 128) -> "HnswIndexer":
-        """Open an index that you saved for this model. USearch does not guard against forgeries."""
+        """Open an index that you saved. USearch does not guard against forgeries.
+
+        Args:
+            fname: A path, URL or open file.
+            model: What it was built from.
+            expansion_search: Candidates weighed in a query.
+
+        Returns:
+            The index.
+
+        Raises:
+            ValueError: If the file is damaged, or was built from other vectors.
+        """
         from usearch.index import Index
 
-        vectors = getattr(model, "wv", model)
-        self = cls.__new__(cls)
+        self, vectors = cls.__new__(cls), getattr(model, "wv", model)
         self.labels = list(vectors.index_to_key)
         self.index = Index(ndim=vectors.vector_size, metric="ip", dtype="f32")
         with reading(fname) as file:

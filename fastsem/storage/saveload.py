@@ -63,7 +63,13 @@ class SaveLoad:
     def add_lifecycle_event(
         self, event_name: str, log_level: int | None = logging.INFO, **event: Any
     ) -> None:
-        """Log a note, and keep it in `lifecycle_events` unless that is None."""
+        """Log a note, and keep it in `lifecycle_events` unless that is None.
+
+        Args:
+            event_name: What happened, such as "trained".
+            log_level: The level to log it at, or None for not at all.
+            **event: Further facts to keep with its name and time.
+        """
         event |= {"datetime": datetime.datetime.now().isoformat(), "event": event_name}
         if log_level:
             logging.getLogger("fastsem.utils").log(log_level, "lifecycle event %s", event)
@@ -80,8 +86,15 @@ class SaveLoad:
     ) -> None:
         """Write one file. An earlier file stays whole until this one is.
 
-        Attributes named in `ignore` load as None. The other options shape gensim's pickles and
-        have nothing to change here: every array can be mapped.
+        Args:
+            fname_or_handle: A path or open file.
+            separately: Changes nothing: every array can be mapped from the one file.
+            sep_limit: Likewise.
+            ignore: Attributes to leave out. They load as None.
+            pickle_protocol: Changes nothing: the file is no pickle.
+
+        Raises:
+            TypeError: If an attribute is of a kind that cannot be stored.
         """
         packer = Packer()
         tree = packer.pack(self, "", [ignore] if isinstance(ignore, str) else ignore)
@@ -100,11 +113,21 @@ class SaveLoad:
         """Open what fastsem or gensim saved, running no code from the file.
 
         Args:
+            fname: A path, URL or open file.
             mmap: Map the arrays instead of reading them: "r", "c" (copy on write) or "r+".
                 They are then not checked for damage, and "r+" removes their checksum.
             trusted: Functions and classes of your own that the file may name, or their qualified
                 names. Subclasses of fastsem's models need only be imported.
             verify_mapped: Check mapped arrays too, which reads the whole file once.
+
+        Returns:
+            The object, of the class that was saved.
+
+        Raises:
+            EOFError: If the file ends too soon.
+            OSError: If it cannot be read, or `mmap` is given and it is no uncompressed local file.
+            UntrustedError: If it names a function or class that is neither fastsem's nor `trusted`.
+            ValueError: If it is damaged, or is no saved model.
         """
         with reading(fname) as file:
             loaded = load_object(file, read_head(file), fname, mmap, trusted, verify_mapped)
