@@ -55,30 +55,45 @@ FS_INLINE void find_errors(float *errors, const fs_block *block, int m, int grou
     if ((loss->factors += vectors) > 56) fs_loss_total(loss);
 }
 
-FS_INLINE void update_step(float *const *inputs, float *const *gradients, int in_place, int m,
-                           float *const *outputs, int grouped, float *const *own,
-                           const float *errors, ptrdiff_t at, int n) {
-    vec y[FS_OUTPUTS], before[FS_OUTPUTS];
-    EACH(j, FS_OUTPUTS) if (j >= grouped) y[j] = before[j] = load(outputs[j] + at, n);
+/* The outputs stay in registers throughout, so they must be distinct rows. */
+FS_INLINE void block_step(float *const *inputs, float *const *gradients, int in_place, int m,
+                          float *const *outputs, const float *errors, ptrdiff_t at, int n) {
+    vec y[FS_OUTPUTS];
+    EACH(j, FS_OUTPUTS) y[j] = load(outputs[j] + at, n);
     EACH(i, m) {
         vec x = load(inputs[i] + at, n);
         vec moved = in_place ? x : load(gradients[i] + at, n);
-        if (grouped) y[0] = before[0] = load(own[i] + at, n);
         EACH(j, FS_OUTPUTS) {
             vec error = splat(errors[i * FS_SIGNS + j]);
-            /* A group's inputs are from far apart, and gain nothing by seeing each other's steps. */
-            moved = mul_add(error, grouped ? before[j] : y[j], moved);
+            moved = mul_add(error, y[j], moved);
             y[j] = mul_add(error, x, y[j]);
         }
         store(gradients[i] + at, moved, n);
-        if (grouped) store(own[i] + at, y[0], n);
     }
-    /* Loaded again, so that a row listed twice takes both steps. */
-    EACH(j, FS_OUTPUTS)
-    if (j >= grouped) store(outputs[j] + at, add(load(outputs[j] + at, n), sub(y[j], before[j])), n);
+    EACH(j, FS_OUTPUTS) store(outputs[j] + at, y[j], n);
 }
 
-/* With one input there is nothing to accumulate, so each output is loaded once. */
+/* A group's inputs are from far apart, and gain nothing by seeing each other's steps. */
+FS_INLINE void group_step(float *const *inputs, float *const *gradients, float *const *outputs,
+                          float *const *own, const float *errors, ptrdiff_t at, int n) {
+    vec y[FS_OUTPUTS], dy[FS_OUTPUTS];
+    EACH(j, FS_OUTPUTS) if (j) y[j] = load(outputs[j] + at, n), dy[j] = splat(0);
+    EACH(i, FS_GROUP) {
+        vec x = load(inputs[i] + at, n), moved = load(gradients[i] + at, n);
+        dy[0] = y[0] = load(own[i] + at, n);
+        EACH(j, FS_OUTPUTS) {
+            vec error = splat(errors[i * FS_SIGNS + j]);
+            moved = mul_add(error, y[j], moved);
+            dy[j] = mul_add(error, x, dy[j]);
+        }
+        store(gradients[i] + at, moved, n);
+        store(own[i] + at, dy[0], n);
+    }
+    /* Loaded again, so that a row listed twice takes both steps. */
+    EACH(j, FS_OUTPUTS) if (j) store(outputs[j] + at, add(load(outputs[j] + at, n), dy[j]), n);
+}
+
+/* For one input. Each output is stored before the next is loaded, so a row may be listed twice. */
 FS_INLINE void single_step(const float *input, float *gradient, float *const *outputs,
                            const float *errors, int frozen, ptrdiff_t at, int n) {
     vec x = load(input + at, n), moved = load(gradient + at, n);
@@ -90,35 +105,39 @@ FS_INLINE void single_step(const float *input, float *gradient, float *const *ou
     store(gradient + at, moved, n);
 }
 
-FS_INLINE void take_single_steps(const float *errors, const fs_block *block, int frozen,
+FS_INLINE void take_single_steps(const float *errors, const fs_block *block, int i, int frozen,
                                  ptrdiff_t dim) {
-    float *input = block->inputs[0], *gradient = block->gradients[0], *y[FS_OUTPUTS];
+    float *input = block->inputs[i], *gradient = block->gradients[i], *y[FS_OUTPUTS];
     EACH(j, FS_OUTPUTS) y[j] = block->outputs[j];
-    ALONG(dim, single_step(input, gradient, y, errors, frozen, at, n));
+    ALONG(dim, single_step(input, gradient, y, errors + i * FS_SIGNS, frozen, at, n));
 }
 
-FS_INLINE void take_steps(const float *errors, const fs_block *block, int m, int grouped,
-                          ptrdiff_t dim) {
+FS_INLINE void take_steps(const float *errors, const fs_block *block, int m, ptrdiff_t dim) {
     /* Local copies of the pointers, which the compiler knows that no store can change. */
     float *x[FS_INPUTS], *y[FS_OUTPUTS], *const *gradients = block->gradients;
-    float *const *own = grouped ? ((const fs_group *)block)->own : NULL;
     EACH(i, m) x[i] = block->inputs[i];
     EACH(j, FS_OUTPUTS) y[j] = block->outputs[j];
-    if (!grouped && gradients == block->inputs)
-        ALONG(dim, update_step(x, x, 1, m, y, 0, NULL, errors, at, n));
+    if (gradients == block->inputs)
+        ALONG(dim, block_step(x, x, 1, m, y, errors, at, n));
     else
-        ALONG(dim, update_step(x, gradients, 0, m, y, grouped, own, errors, at, n));
+        ALONG(dim, block_step(x, gradients, 0, m, y, errors, at, n));
+}
+
+FS_INLINE int repeats_an_output(const fs_block *block) {
+    int found = 0;
+    EACH(j, FS_OUTPUTS) EACH(k, j) found |= block->outputs[j] == block->outputs[k];
+    return found;
 }
 
 FS_INLINE void update_blocks(float errors[][FS_INPUTS * FS_SIGNS], const fs_block *blocks,
                              int count, int m, ptrdiff_t dim, float rate, fs_loss *loss) {
-    for (int i = 0; i < count; i++) find_errors(errors[i], blocks + i, m, 0, dim, rate, loss);
+    for (int b = 0; b < count; b++) find_errors(errors[b], blocks + b, m, 0, dim, rate, loss);
     if (rate == 0) return;
-    for (int i = 0; i < count; i++)
-        if (m == 1)
-            take_single_steps(errors[i], blocks + i, 0, dim);
+    for (int b = 0; b < count; b++)
+        if (m == 1 || repeats_an_output(blocks + b))
+            for (int i = 0; i < m; i++) take_single_steps(errors[b], blocks + b, i, 0, dim);
         else
-            take_steps(errors[i], blocks + i, m, 0, dim);
+            take_steps(errors[b], blocks + b, m, dim);
 }
 
 static void update(const fs_block *blocks, int count, int inputs, ptrdiff_t dim, float rate,
@@ -130,13 +149,17 @@ static void update(const fs_block *blocks, int count, int inputs, ptrdiff_t dim,
 static void update_group(const fs_group *group, ptrdiff_t dim, float rate, fs_loss *loss) {
     FS_ALIGNED float errors[(FS_GROUP + 1) * FS_SIGNS];
     find_errors(errors, &group->block, FS_GROUP, 1, dim, rate, loss);
-    if (rate != 0) take_steps(errors, &group->block, FS_GROUP, 1, dim);
+    if (rate == 0) return;
+    float *x[FS_GROUP], *y[FS_OUTPUTS], *const *gradients = group->block.gradients;
+    EACH(i, FS_GROUP) x[i] = group->block.inputs[i];
+    EACH(j, FS_OUTPUTS) y[j] = group->block.outputs[j];
+    ALONG(dim, group_step(x, gradients, y, group->own, errors, at, n));
 }
 
 static void nudge(const fs_block *blocks, int count, ptrdiff_t dim, float rate, fs_loss *loss) {
     FS_ALIGNED float errors[FS_BLOCKS][FS_MAX_LANES];
     for (int i = 0; i < count; i++) find_errors(errors[i], blocks + i, 1, 0, dim, rate, loss);
-    for (int i = 0; i < count; i++) take_single_steps(errors[i], blocks + i, 1, dim);
+    for (int i = 0; i < count; i++) take_single_steps(errors[i], blocks + i, 0, 1, dim);
 }
 
 FS_INLINE void exchange_step(const float *input, float *gradient, float *matrix,

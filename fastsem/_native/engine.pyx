@@ -8,11 +8,11 @@ from fastsem._native.control cimport Control
 from fastsem._native.driver cimport train_span
 from fastsem._native.hashing cimport add_random_row, mix, random_at
 from fastsem._native.kernels cimport take_loss
-from fastsem._native.lockstep cimport end_round, merge_in_turns
+from fastsem._native.lockstep cimport end_round, merge_all, merge_in_turns, refresh_copies
 from fastsem._native.noise cimport restart
 from fastsem._native.span cimport Text, as_text, gather
 from fastsem._native.staleness cimport Lengths
-from fastsem._native.worker cimport Plan, Tags, Worker, merge_copies
+from fastsem._native.worker cimport Plan, Tags, Worker, choose_copies, merge_copies
 from fastsem._native.workshop cimport Workshop
 
 import numpy as np
@@ -116,11 +116,12 @@ cdef class Engine:
     cdef int64_t train_in_step(self, Stretch stretch, Control control) noexcept nogil:
         cdef int64_t shard, claim, first, trained = 0
         cdef int thread
-        merge_in_turns(self.workers, self.threads, 0)
+        merge_all(self.workers, self.threads)
         while stretch.start < stretch.stop and not control.stopping.load():
             shard = min(self.shard, (stretch.stop - stretch.start - 1) // self.threads + 1)
             for claim in range((shard - 1) // self.claim_size + 1):
                 for thread in prange(self.threads, num_threads=self.threads, schedule="static"):
+                    refresh_copies(self.workers[thread])
                     if not claim:  # negatives that were drawn ahead point into the last round
                         self.draw_afresh(thread, stretch)
                     first = stretch.start + thread * shard
@@ -128,13 +129,14 @@ cdef class Engine:
                         self.workers[thread], stretch, first + claim * self.claim_size,
                         min(first + shard, stretch.stop), control,
                     )
+                    choose_copies(self.workers[thread], self.merge_uses, self.threads)
                 if control.stopping.load():
                     break
-                merge_in_turns(self.workers, self.threads, self.merge_uses)
+                merge_in_turns(self.workers, self.threads)
                 control.claimed.fetch_add(self.threads * self.claim_size)
             end_round(self.workers, self.threads)
             stretch.start += self.threads * shard
-        merge_in_turns(self.workers, self.threads, 0)
+        merge_all(self.workers, self.threads)
         return trained
 
     cdef void draw_afresh(self, int thread, Stretch stretch) noexcept nogil:

@@ -16,26 +16,34 @@ from fastsem._native.worker cimport (
 )
 
 
-cdef inline void merge_in_turns(Worker** workers, int threads, int least_uses) noexcept nogil:
-    cdef int turn, thread, which
-    for thread in prange(threads, num_threads=threads, schedule="static"):
-        choose_copies(workers[thread], least_uses, threads)
+cdef inline void merge_in_turns(Worker** workers, int threads) noexcept nogil:
+    """The copies that the workers have chosen. Each must `refresh_copies` before it goes on."""
+    cdef int turn, thread
     for thread in range(threads):
         count_copies(workers[thread])
     for turn in range(threads):
         for thread in prange(threads, num_threads=threads, schedule="static"):
             merge_part(workers[thread], (thread + turn) % threads, threads)
-    for thread in prange(threads, num_threads=threads, schedule="static"):
-        for which in range(REPLICAS):
-            refresh(replica_of(workers[thread], which))
+
+
+cdef inline void merge_all(Worker** workers, int threads) noexcept nogil:
+    cdef int thread
+    for thread in range(threads):
+        choose_copies(workers[thread], 0, threads)
+    merge_in_turns(workers, threads)
+
+
+cdef inline void refresh_copies(Worker* worker) noexcept nogil:
+    cdef int which
+    for which in range(REPLICAS):
+        refresh(replica_of(worker, which))
 
 
 cdef inline void end_round(Worker** workers, int threads) noexcept nogil:
     cdef int turn, thread, which
-    for turn in range(threads):
-        for thread in prange(threads, num_threads=threads, schedule="static"):
-            for which in range(OVERLAYS):
-                count_uses(&workers[thread].overlays[which], (thread + turn) % threads, threads)
+    for thread in prange(threads, num_threads=threads, schedule="static"):
+        for which in range(OVERLAYS):
+            count_uses(&workers[thread].overlays[which])
     for thread in prange(threads, num_threads=threads, schedule="static"):
         for which in range(OVERLAYS):
             to_steps(&workers[thread].overlays[which], allowance(workers[thread], which))

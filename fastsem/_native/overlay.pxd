@@ -6,6 +6,7 @@ to it in a fixed order.
 
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy
+from libcpp.atomic cimport atomic, memory_order_relaxed
 
 from fastsem._native.kernels cimport FS_PREFETCH_READ, fs_prefetch
 from fastsem._native.staleness cimport share_of_step
@@ -17,7 +18,7 @@ cdef struct Overlay:
     int32_t* places   # by row, from 1; 0 for a row that has no copy
     int32_t* rows     # by place
     uint32_t* uses    # by place
-    uint32_t* totals  # by row: the uses of all threads, at the end of a round. Shared
+    atomic[uint32_t]* totals  # by row: the uses of all threads, at the end of a round. Shared
     float* copies
     int32_t count
 
@@ -46,11 +47,11 @@ cdef inline bint is_in_part(int32_t row, int part, int parts) noexcept nogil:
     return parts == 1 or (row >> 4) % parts == part
 
 
-cdef inline void count_uses(Overlay* self, int part, int parts) noexcept nogil:
+cdef inline void count_uses(Overlay* self) noexcept nogil:
     cdef int32_t place
     for place in range(1, self.count + 1):
-        if is_in_part(self.rows[place], part, parts):
-            self.totals[self.rows[place]] += self.uses[place]
+        FS_PREFETCH_READ(&self.totals[self.rows[min(place + ROWS_AHEAD, self.count)]])
+        self.totals[self.rows[place]].fetch_add(self.uses[place], memory_order_relaxed)
 
 
 cdef inline void to_steps(Overlay* self, float allowance) noexcept nogil:
@@ -63,7 +64,7 @@ cdef inline void to_steps(Overlay* self, float allowance) noexcept nogil:
         fs_prefetch(self.shared + row * self.dim, self.dim, False)
         FS_PREFETCH_READ(&self.totals[row])
         row, copy = self.rows[place], self.copies + place * self.stride
-        share = share_of_step(self.uses[place], self.totals[row], allowance)
+        share = share_of_step(self.uses[place], self.totals[row].load(), allowance)
         for at in range(self.dim):
             copy[at] = (copy[at] - self.shared[row * self.dim + at]) * share
 
@@ -80,6 +81,6 @@ cdef inline void add_steps(Overlay* self, int part, int parts) noexcept nogil:
             fs_prefetch(self.copies + ahead * self.stride, self.dim, False)
         if is_in_part(self.rows[place], part, parts):
             row, self.places[self.rows[place]] = self.shared + self.rows[place] * self.dim, 0
-            self.totals[self.rows[place]] = 0
+            self.totals[self.rows[place]].store(0, memory_order_relaxed)
             for at in range(self.dim):
                 row[at] += self.copies[place * self.stride + at]

@@ -4,9 +4,10 @@ ordinary rows, and then hand what they have learned back to their parts."""
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy
 
-from fastsem._native.replica cimport ask_for, use
+from fastsem._native.kernels cimport FS_PREFETCH_READ
+from fastsem._native.replica cimport Replica, ask_for, locate, slot_of, use
 from fastsem._native.staleness cimport share_of_step
-from fastsem._native.worker cimport EACH, GRAMS, Composites, Pool, Worker, allowance, lock_of
+from fastsem._native.worker cimport EACH, GRAMS, Composites, Locks, Pool, Worker, allowance, lock_of
 
 
 cdef inline Py_ssize_t part_count(Worker* self, int32_t word) noexcept nogil:
@@ -18,15 +19,18 @@ cdef inline const int32_t* grams_of(Worker* self, int32_t word) noexcept nogil:
 
 
 cdef inline Pool* find_parts(Worker* self, int32_t word, uint32_t uses) noexcept nogil:
+    """Also counts so many `uses` of each."""
     cdef Pool* parts = &self.composites.parts
     cdef const int32_t* grams = grams_of(self, word)
+    cdef Replica gram_rows = self.grams  # a local copy stays in registers
     cdef Py_ssize_t i
     parts.count = part_count(self, word)
     parts.rows[0] = use(&self.words, word, uses)
-    parts.gains[0] = lock_of(self.plan.word_locks, word)
     for i in range(parts.count - 1):
-        parts.rows[i + 1] = use(&self.grams, grams[i], uses)
-        parts.gains[i + 1] = lock_of(self.plan.gram_locks, grams[i])
+        parts.rows[i + 1] = locate(&gram_rows, grams[i], uses)
+    for i in range(parts.count - 1 if uses else 0):
+        gram_rows.uses[slot_of(&gram_rows, grams[i])] += uses
+        self.composites.crowds[grams[i]] += uses
     return parts
 
 
@@ -35,6 +39,7 @@ cdef inline void prefetch_parts(Worker* self, int32_t word) noexcept nogil:
     ask_for(&self.words, word, True)
     for at in range(self.plan.gram_starts[word], self.plan.gram_starts[word + 1]):
         ask_for(&self.grams, self.plan.gram_rows[at], True)
+        FS_PREFETCH_READ(&self.composites.crowds[self.plan.gram_rows[at]])
 
 
 cdef inline void compose_words(Worker* self) noexcept nogil:
@@ -63,29 +68,33 @@ cdef inline void compose_words(Worker* self) noexcept nogil:
     memcpy(made.bases, made.vectors, made.count * made.stride * sizeof(float))
 
 
-cdef inline void count_crowds(Worker* self, bint keep) noexcept nogil:
-    """Add up the uses of each n-gram in the span, or if not `keep`, forget them."""
-    cdef Composites made = self.composites
-    cdef const int32_t* grams
-    cdef Py_ssize_t at, i
-    cdef uint32_t uses
-    for at in range(made.count):
-        grams, uses = grams_of(self, made.words[at]), made.uses[at]
-        for i in range(part_count(self, made.words[at]) - 1):
-            made.crowds[grams[i]] = made.crowds[grams[i]] + uses if keep else 0
-
-
-cdef inline void thin_if_crowded(Worker* self, Py_ssize_t at, float allowed) noexcept nogil:
+cdef inline void find_gains(Worker* self, int32_t word, uint32_t uses,
+                            float allowed) noexcept nogil:
     """A word has missed the steps that others took on its n-grams. If those are more than allowed,
     on average over its parts, each n-gram takes the mean of its words' steps and not their sum."""
-    cdef Composites* made = &self.composites
-    cdef const int32_t* grams = grams_of(self, made.words[at])
+    cdef Pool parts = self.composites.parts
+    cdef const uint32_t* crowds = self.composites.crowds
+    cdef const int32_t* grams = grams_of(self, word)
+    cdef Locks locks = self.plan.gram_locks
     cdef int64_t missed = 0
     cdef Py_ssize_t i
-    for i in range(made.parts.count - 1):
-        missed += made.crowds[grams[i]] - made.uses[at]
-    for i in range(made.parts.count - 1 if missed > allowed * made.parts.count else 0):
-        made.parts.gains[i + 1] *= share_of_step(made.uses[at], made.crowds[grams[i]], 0)
+    parts.gains[0] = lock_of(self.plan.word_locks, word)
+    for i in range(parts.count - 1):
+        parts.gains[i + 1] = lock_of(locks, grams[i])
+        missed += crowds[grams[i]] - uses
+    for i in range(parts.count - 1 if missed > allowed * parts.count else 0):
+        parts.gains[i + 1] *= share_of_step(uses, crowds[grams[i]], 0)
+
+
+cdef inline void forget_words(Worker* self) noexcept nogil:
+    cdef Composites* made = &self.composites
+    cdef const int32_t* grams
+    cdef Py_ssize_t at, i
+    for at in range(made.count):
+        made.numbers[made.words[at]], grams = 0, grams_of(self, made.words[at])
+        for i in range(part_count(self, made.words[at]) - 1):
+            made.crowds[grams[i]] = 0
+    made.count = 0
 
 
 cdef inline void hand_back(Worker* self) noexcept nogil:
@@ -96,15 +105,12 @@ cdef inline void hand_back(Worker* self) noexcept nogil:
     cdef float* step
     cdef Py_ssize_t at
     cdef Pool* parts
-    count_crowds(self, True)
-    for at in range(made.count - 1, -1, -1):  # the last composed are the likeliest in the cache
-        made.numbers[made.words[at]] = 0
-        if self.rate:
-            step, parts = made.vectors + at * made.stride, find_parts(self, made.words[at], 0)
-            thin_if_crowded(self, at, allowed)
-            self.plan.kernels.spread(made.bases + at * made.stride, &step, &minus_one, 1, 1,
-                                     self.plan.dim)
-            self.plan.kernels.spread(step, parts.rows, parts.gains, parts.count,
-                                     1 if alone else <float>1 / parts.count, self.plan.dim)
-    count_crowds(self, False)
-    made.count = 0
+    # The last composed are the likeliest to be in the cache.
+    for at in range(made.count - 1 if self.rate else -1, -1, -1):
+        step, parts = made.vectors + at * made.stride, find_parts(self, made.words[at], 0)
+        find_gains(self, made.words[at], made.uses[at], allowed)
+        self.plan.kernels.spread(made.bases + at * made.stride, &step, &minus_one, 1, 1,
+                                 self.plan.dim)
+        self.plan.kernels.spread(step, parts.rows, parts.gains, parts.count,
+                                 1 if alone else <float>1 / parts.count, self.plan.dim)
+    forget_words(self)

@@ -2,6 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
+from libcpp.atomic cimport atomic
 
 from fastsem._native.kernels cimport FS_GROUP, FS_INPUTS, FS_OUTPUTS, active_kernels, reset_loss
 from fastsem._native.noise cimport Alias, ring_size
@@ -107,7 +108,7 @@ cdef class Workshop:
             overlay.places = <int32_t*>self.allocate(count * sizeof(int32_t))
             overlay.rows = <int32_t*>self.allocate((count + 1) * sizeof(int32_t))
             overlay.uses = <uint32_t*>self.allocate((count + 1) * sizeof(uint32_t))
-            overlay.totals = self.totals(("overlay", which), count)
+            overlay.totals = <atomic[uint32_t]*>self.totals(("overlay", which), count)
             key = thread, which, count, dim
             if key not in network.scratch:
                 network.scratch[key] = aligned_zeros(count + 1, overlay.stride)

@@ -63,10 +63,12 @@ def train_epoch(
                 tally.expected = tally.expected or sizes[1] / (1 if feed.text else end - run.epoch)
                 engine = trainer(network, threads, tally.expected, tally.expected * schedule.epochs)
             run.seed = run.seed if run.position else int(random.randint(2**63, dtype=np.int64))
-            engine.take_tags(feed.tags(batch))
-            entries = feed.entries(network.keep)
+            tags, entries = feed.tags(batch), feed.entries(network.keep)
+            engine.take_tags(tags)
             if at_start is None:
-                at_start = starting_loss(engine, batch, entries, run.seed)
+                scorer = engine if engine.threads == 1 else reader(network, 1)  # with no copies
+                scorer.take_tags(tags)
+                at_start = starting_loss(scorer, batch, entries, run.seed)
             rates = schedule.rate(start), schedule.rate(end)
             train = partial(engine.train, *batch, entries, *rates, run.seed)
             while run.position < len(batch.ids):
