@@ -14,7 +14,8 @@ import numpy as np
 from fastsem.config import usable_cores
 from fastsem.corpora import EncodedCorpus
 from fastsem.models import FastText, Word2Vec
-from fastsem.training.engines import MERGE_USES, copied_rows, pace_of, useful_threads
+from fastsem.training.convergence import COMPOSED_TOKENS, MERGE_USES
+from fastsem.training.engines import copied_rows, pace_of, useful_threads
 from fastsem.training.network import Network
 
 
@@ -62,7 +63,7 @@ def main() -> None:
     for model in Word2Vec(), FastText(sg=1), FastText():
         model.build_vocab(text)
         network = model._network()
-        rows = sum(rates.sum() for rates in visits(network, 512))
+        rows = sum(rates.sum() for rates in visits(network, COMPOSED_TOKENS[1]))
         print(f"{type(model).__name__}(sg={model.sg}): a token writes to {rows:.2f} rows. Shared:")
         for tokens in model.epochs * len(text.ids), 5e9:
             for threads in 2, 8, 64:

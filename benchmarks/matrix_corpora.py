@@ -70,12 +70,17 @@ def _interrupted(path: Path, block: Lines) -> Corpus:
 
 
 def by_topic(folder: Path, token: str = r"\S+", tokens: int = 400_000) -> Corpus:
-    """A file for each topic, one after another. A word that keeps to one topic belongs to it."""
+    """A file for each topic, one after another."""
     paths, lines, topics = sorted(folder.iterdir()), [], []
     for topic, path in enumerate(paths):
         text = path.read_text("utf-8", "replace").splitlines()
         lines += first_tokens(map(re.compile(token).findall, text), tokens // len(paths))
         topics += [topic] * (len(lines) - len(topics))
+    return _grouped(lines, topics)
+
+
+def _grouped(lines: Lines, topics: list[int]) -> Corpus:
+    """A word that keeps to one topic belongs to it."""
     homes = defaultdict(Counter)
     for topic, words in zip(topics, lines, strict=True):
         for word in words:
@@ -133,6 +138,70 @@ def walks_on(edges: np.ndarray, groups: np.ndarray, count: int, length: int = 40
     return Corpus(lines, dict(zip(names, groups.tolist(), strict=True)), groups[steps[0]].tolist())
 
 
+def shoppers() -> Corpus:
+    """Walks between 1,000 users and 500 items, a few of which everybody has."""
+    random, groups = np.random.default_rng(0), np.arange(1500) % 20
+    odds = np.where(np.equal.outer(groups[:1000], groups[1000:]), 0.2, 0.004)
+    edges = np.zeros((1500, 1500), bool)
+    edges[:1000, 1000:] = random.random(odds.shape) < odds + 1 / np.arange(1, 501) ** 1.5
+    return walks_on(edges | edges.T, groups, 4000)
+
+
+def reshaped(change: Callable[[list[str], np.random.Generator], Lines], **options) -> Corpus:
+    """An item log, each of whose baskets is changed into some lines."""
+    corpus, random = baskets(**options), np.random.default_rng(1)
+    changed = [change(words, random) for words in corpus.lines]
+    groups = np.repeat(corpus.line_groups, list(map(len, changed))).tolist()
+    return Corpus([words for lines in changed for words in lines], corpus.word_groups, groups)
+
+
+def drifting() -> Corpus:
+    """Five seasons of an item log, each with items of its own."""
+    season = baskets(4000, categories=20)
+    lines = [[word + mark for word in words] for mark in "vwxyz" for words in season.lines]
+    words = {
+        word + mark: 20 * number + group
+        for number, mark in enumerate("vwxyz")
+        for word, group in season.word_groups.items()
+    }
+    return Corpus(lines, words, [20 * n + group for n in range(5) for group in season.line_groups])
+
+
+def table() -> Corpus:
+    """Rows of `column=value`, of 12 kinds. A row's values are mostly those of its kind."""
+    random = np.random.default_rng(0)
+    kinds = random.integers(12, size=20_000)
+    others = random.integers(12, size=(len(kinds), 8))
+    values = np.where(random.random(others.shape) < 0.6, others, kinds[:, None])
+    values += 12 * random.integers(np.arange(1, 9), size=others.shape)
+    lines = [[f"column{n}={value}" for n, value in enumerate(row)] for row in values.tolist()]
+    words = {word: int(word.split("=")[1]) % 12 for words in lines for word in words}
+    return Corpus(lines, words, kinds.tolist())
+
+
+def kmers() -> Corpus:
+    """Overlapping 7-mers of reads from 10 random genomes."""
+    random = np.random.default_rng(0)
+    genomes = ["".join(random.choice(list("ACGT"), 600)) for _ in range(10)]
+    reads = random.integers((10, 560), size=(5000, 2)).tolist()
+    lines = [[genomes[n][at : at + 7] for at in range(start, start + 30)] for n, start in reads]
+    return _grouped(lines, [n for n, _ in reads])
+
+
+def letters(path: Path) -> Corpus:
+    """Each character is a token, as is often done with Chinese."""
+    lines = [list("".join(words)) for words in prose(path, 100_000).lines]
+    return Corpus(lines, prose=lines)
+
+
+def _padded(words: list[str], random: np.random.Generator) -> Lines:
+    return [(words[: random.integers(3, 11)] + ["<pad>"] * 20)[:20]]
+
+
+def _stuttered(words: list[str], random: np.random.Generator) -> Lines:
+    return [np.repeat(np.array(words, object), random.geometric(0.3, len(words))).tolist()]
+
+
 def _timestamp(number: int) -> str:
     return f"2024-03-17T09:{number // 60:02}:{number % 60:02}Z"
 
@@ -160,5 +229,15 @@ CORPORA = {
     "many-items": Source(partial(baskets, 250_000, categories=400, items=100, strays=0.5)),
     "small-graph": Source(partial(walks, 36, 12, 0.5, 0.03, 720)),
     "large-graph": Source(partial(walks, 2000, 50, 0.1, 0.003, 6000)),
+    "bipartite-graph": Source(shoppers),
+    "long-lines": Source(partial(baskets, 60, 4000, categories=20, items=100, strays=0.7)),
+    "pairs": Source(partial(baskets, 100_000, 2, categories=20)),
+    "padded": Source(partial(reshaped, _padded, count=15_000)),
+    "stutter": Source(partial(reshaped, _stuttered, count=8000)),
+    "duplicates": Source(partial(reshaped, lambda words, _: [words] * 8, count=3000)),
+    "drift": Source(drifting),
+    "table": Source(table),
+    "kmers": Source(kmers),
+    "syllables": Source(letters, "korean"),
     "english-17m": Source(partial(english, tokens=17_000_000), "english"),
 }

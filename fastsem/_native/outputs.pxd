@@ -73,7 +73,7 @@ cdef inline void contrast(Worker* self, Inputs inputs, float* target) noexcept n
 
 cdef inline void contrast_group(Worker* self, int count) noexcept nogil:
     """The same, for the first `count` pools, each with a target of its own."""
-    cdef float* targets[5]
+    cdef float* targets[FS_GROUP]
     cdef fs_group* group = &self.group
     cdef int first = 0, i, j
     cdef bint used

@@ -2,7 +2,16 @@
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
-from fastsem._native.kernels cimport fs_block, fs_group, fs_kernels, fs_loss
+from fastsem._native.kernels cimport (
+    FS_BLOCKS,
+    FS_GROUP,
+    FS_INPUTS,
+    FS_OUTPUTS,
+    fs_block,
+    fs_group,
+    fs_kernels,
+    fs_loss,
+)
 from fastsem._native.noise cimport Noise
 from fastsem._native.overlay cimport Overlay
 from fastsem._native.replica cimport Replica, choose_due, count_due, merge
@@ -79,7 +88,7 @@ cdef struct Worker:
     Replica words, grams    # input vectors
     Replica targets, nodes  # output vectors: of words, and of the Huffman tree
     Tags tags
-    Overlay overlays[5]     # OVERLAYS, of those five, in a repeatable run
+    Overlay overlays[OVERLAYS]  # of those five, in a repeatable run
     Noise noise
     float rate
     uint64_t seed
@@ -91,13 +100,13 @@ cdef struct Worker:
     float** target_rows  # and its output row
     Composites composites
 
-    Pool pools[5]         # FS_GROUP
-    float* hidden[5]      # what each of them is composed into
-    float* gradients[10]  # FS_INPUTS steps on their way to input rows; zeros in between
-    float* idle_rows[6]   # fill unused outputs; one each, or their stores would queue up
-    float* scores         # two for each word, for the softmax
+    Pool pools[FS_GROUP]
+    float* hidden[FS_GROUP]       # what each of them is composed into
+    float* gradients[FS_INPUTS]   # steps on their way to input rows; zeros in between
+    float* idle_rows[FS_OUTPUTS]  # fill unused outputs; one each, or their stores would queue up
+    float* scores                 # two for each word, for the softmax
     fs_group group
-    fs_block blocks[8]    # FS_BLOCKS, waiting for `flush`
+    fs_block blocks[FS_BLOCKS]    # waiting for `flush`
     int block_count
 
     fs_loss loss

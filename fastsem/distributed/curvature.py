@@ -5,20 +5,19 @@ from numpy.typing import NDArray
 
 from fastsem._arrays import offsets
 from fastsem.distributed.merging import Floats
+from fastsem.training import convergence
 from fastsem.training.network import Composition, Network
 from fastsem.training.run import Tally
 from fastsem.vectors.ngrams import add_rows
 
 _SAMPLE = 2048  # rows
-# The sigmoid's slope is at most 0.36 times the loss that it leads to, on average. Too high a guess
-# slows learning a little, while half of the true slope diverges.
-_SLOPE_PER_LOSS = 0.36
 
 
 class Curvature:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, uses: NDArray[np.float64]) -> None:
+        """`uses` are each word's in the text of a round, which may be unlike the whole corpus."""
         self._network, random = network, np.random.default_rng(0)
-        uses = network.uses / network.uses.sum()
+        uses = uses / uses.sum() if uses.any() else np.full(len(uses), 1 / len(uses))
         # Each row's share of all yes-or-no decisions.
         outputs = [] if network.noise is None else [uses + network.negative * network.noise]
         outputs += [network.tree.node_traffic(uses)] if network.tree else []
@@ -38,7 +37,7 @@ class Curvature:
         each = [float(shares.sum()) * _moment(matrix[rows]) for shares, matrix, rows in outputs]
         of_outputs = np.sum(each, axis=0)
         moments = [of_outputs] * len(self._inputs) + [_moment(self._hidden())] * len(matrices)
-        pull = rate * _SLOPE_PER_LOSS * tally.loss
+        pull = rate * convergence.SLOPE_PER_LOSS * tally.loss
         pulls = [(pull * shares).astype(np.float32) for shares in self._inputs + self._outputs]
         return list(zip(pulls, moments, strict=True))
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsem._jobs import run_job
 from fastsem._native.changes import take_steps
@@ -19,6 +20,8 @@ from fastsem.training.epochs import check_window
 from fastsem.training.feed import Feed
 from fastsem.training.network import Network
 from fastsem.training.run import Tally
+
+_COUNTED_TOKENS = 1 << 20  # of a stretch, evenly spaced
 
 
 class Stretch(NamedTuple):
@@ -44,7 +47,6 @@ class Replica:
         self._base = [matrix.copy() for matrix in network.matrices]
         self._network = network.copy()
         self._texts = [(feed.text, feed.entries(network.keep)) for feed in feeds if feed.text]
-        self._curvature = Curvature(self._network)
         self._threads, self._total, self._round = threads, total, 0
         self._tally, self._seconds = Tally(), 0.0
         for text, _ in self._texts:
@@ -64,7 +66,7 @@ class Replica:
         self._tally = self._take_steps(orders)
         self._seconds = time.perf_counter() - started
         rate = (orders.first_rate + orders.last_rate) / 2
-        curvatures = self._curvature.measure(self._tally, rate)
+        curvatures = Curvature(self._network, self._uses(orders)).measure(self._tally, rate)
         return run_job(
             lambda _: [
                 self._reports(curvatures, part, orders.parts) for part in range(orders.parts)
@@ -90,6 +92,17 @@ class Replica:
             rate += slope * (stop - start)
             release_pages(text.ids)
         return tally
+
+    def _uses(self, orders: Orders) -> NDArray[np.float64]:
+        """In proportion to how often the round trains on each word."""
+        uses = np.zeros(len(self._network.vectors))
+        for place, start, stop, _ in orders.stretches:
+            text, entries = self._texts[place]
+            step = (stop - start) // _COUNTED_TOKENS + 1
+            counts = step * np.bincount(text.ids[start:stop:step], minlength=len(entries))
+            uses += np.bincount(entries[:, 0], counts * entries[:, 1].astype(float), len(uses))
+            release_pages(text.ids)
+        return uses
 
     def _reports(
         self, curvatures: list[tuple[Floats, Floats]], part: int, parts: int

@@ -19,16 +19,13 @@ from fastsem.distributed.replica import Orders, Replica, Stretch
 from fastsem.distributed.team import Team
 from fastsem.distributed.text import DealtText
 from fastsem.models.word2vec import Word2Vec
+from fastsem.training import convergence
 from fastsem.training.divergence import check_loss
 from fastsem.training.epochs import Passes
 from fastsem.training.network import Network
 from fastsem.training.run import Run, Schedule
 
 logger = logging.getLogger(__name__)
-
-# What hurts is the share of the run that a worker has not heard of, which hardly grows beyond
-# eight workers. CBOW minds it twice as much as skip-gram.
-_ROUNDS_PER_WORKER, _MOST_ROUNDS = 5, 40
 
 
 class Rounds(Passes):
@@ -66,7 +63,7 @@ class Rounds(Passes):
         team = self._text.team
         if team is not self._team:
             self._hand_out(network, run)
-        started, positions = time.perf_counter(), self._next_positions(run)
+        started, positions = time.perf_counter(), self._next_positions(network, run)
         reports = [
             team.submit(rank, partial(Replica.train, orders=orders), self._replicas[rank])
             for rank, orders in enumerate(self._orders(run, positions))
@@ -102,23 +99,27 @@ class Rounds(Passes):
         self._starting_loss = float(np.max(team.gather(losses)))
         self._team, self._round = team, 0
 
-    def _next_positions(self, run: Run) -> list[int]:
-        """Each worker goes through its shards in order, by the same share of what it has left."""
-        text = self._text
-        merges = self._merges or self._usual_merges(run.schedule.epochs)
-        share = 1 / max(round((1 - run.position / text.total.tokens) * merges), 1)
-        positions = list(run.shard_positions)
-        for hand in text.hands:
-            left = {number: text.sizes[number].tokens - positions[number] for number in hand}
+    def _next_positions(self, network: Network, run: Run) -> list[int]:
+        """Each busy worker goes through its shards in order, by the same share of what it has left.
+        In a run that is too short for all of them at once, the others wait their turn."""
+        text, epochs, positions = self._text, run.schedule.epochs, list(run.shard_positions)
+        words = network.uses.sum() * text.total.tokens * epochs
+        workers = min(len(text.hands), int(1 + math.sqrt(words / convergence.WORDS_PER_WORKER)))
+        merges = self._merges or self._usual_merges(workers, epochs)
+        lefts = [{n: text.sizes[n].tokens - positions[n] for n in hand} for hand in text.hands]
+        busy = [left for left in lefts if any(left.values())][:workers]
+        to_do = sum(sum(left.values()) for left in busy) / text.total.tokens
+        share = 1 / max(round(to_do * merges), 1)
+        for left in busy:
             tokens = math.ceil(share * sum(left.values()))
-            for number in hand:
+            for number in left:
                 positions[number] += min(tokens, left[number])
                 tokens -= min(tokens, left[number])
         return positions
 
-    def _usual_merges(self, epochs: int) -> int:
-        workers = len(self._text.team)
-        rounds = min(_ROUNDS_PER_WORKER * workers, _MOST_ROUNDS) * (1 if self._model.sg else 2)
+    def _usual_merges(self, workers: int, epochs: int) -> int:
+        rounds = min(convergence.ROUNDS_PER_WORKER * workers, convergence.MOST_ROUNDS)
+        rounds *= 1 if self._model.sg else 2
         return math.ceil(rounds / epochs) if workers > 1 else 1
 
     def _orders(self, run: Run, positions: list[int]) -> list[Orders]:

@@ -1,7 +1,4 @@
-"""Engines for a network: how many threads run, which rows they copy, and how often they merge.
-
-Every constant that bears on convergence is here. `_native/staleness.pxd` has the rule they serve.
-"""
+"""Engines for a network: how many threads run, which rows they copy, and how often they merge."""
 
 import math
 from collections.abc import Callable
@@ -12,24 +9,8 @@ from numpy.typing import NDArray
 
 from fastsem._native.engine import Engine
 from fastsem.config import machine_cores
+from fastsem.training import convergence
 from fastsem.training.network import Composition, Matrix, Network
-
-# How far missed steps may move a dot product, as if every error were 1. With 4, the busiest rows
-# fall behind on 16 threads; from 16, the loss on small vocabularies rises.
-_REACH = 8
-_BLOCK_REACH = 5  # likewise within a window. Skip-gram at the default rate stays below it
-# Two threads add all their steps, but n of them slow the busiest rows by up to n - 1 times. A run
-# must make up for that by its length: so many words, times the square of n - 1.
-_WORDS_PER_THREAD = 200_000
-MERGE_USES = 8  # a copied row is merged after a claim, once it has been used so often
-# In a run, each thread has at least so many merges of a copied row, claims, and rounds in step.
-# What it has not yet seen of the others' work is then a small part of the whole.
-_MERGES, _CLAIMS, _ROUNDS = 125, 1000, 200
-_COPIED_ROWS = 4096
-_COPIED_ROWS_IN_STEP = 32_768  # in a repeatable run, where the busiest of the rest sets the pace
-_UNSEEN_USES = 16  # of a row with no copy, by all threads, in a round or a span of composed words
-_COMPOSED = 32, 512  # the fewest and most tokens in such a span
-_SHORTEST_CLAIM, _LONGEST_ROUND = 256, 1 << 21
 
 
 class Pace(NamedTuple):
@@ -43,8 +24,8 @@ class Pace(NamedTuple):
     #: The reach for each use of an input row and of an output row, and for a block of inputs.
     input_reach: float
     output_reach: float
-    block_reach: float = _BLOCK_REACH
-    merge_uses: int = MERGE_USES
+    block_reach: float = convergence.BLOCK_REACH
+    merge_uses: int = convergence.MERGE_USES
 
 
 class Layer(NamedTuple):
@@ -80,7 +61,9 @@ def reader(network: Network, threads: int, frozen: bool = False) -> Engine:
 def useful_threads(network: Network, threads: int, batch_tokens: float, words: float) -> int:
     if network.softmax:  # every step writes every row, so more threads would only collide
         return 1
-    most = min(batch_tokens / network.span_size, 1 + math.sqrt(words / _WORDS_PER_THREAD))
+    most = min(
+        batch_tokens / network.span_size, 1 + math.sqrt(words / convergence.WORDS_PER_THREAD)
+    )
     threads = max(int(min(threads, most)), 1)
     if threads > 2 and not network.deterministic:  # threads that take turns only cost copied rows
         return min(threads, machine_cores())
@@ -88,27 +71,35 @@ def useful_threads(network: Network, threads: int, batch_tokens: float, words: f
 
 
 def pace_of(network: Network, layers: Layers, threads: int, total_tokens: float) -> Pace:
-    claim, shard, composed = network.span_size, 0, _COMPOSED[1]
+    claim, shard, composed = network.span_size, 0, convergence.COMPOSED_TOKENS[1]
     if threads > 1:
         each = total_tokens / threads
-        claim = min(claim, max(int(each / _CLAIMS), _SHORTEST_CLAIM))
+        claim = min(claim, max(int(each / convergence.CLAIMS), convergence.SHORTEST_CLAIM))
         busiest = max(1, *(layer.most_other_uses for layer in layers if layer))
-        unseen = _UNSEEN_USES * each / busiest
-        composed = int(np.clip(unseen, *_COMPOSED))
+        unseen = convergence.UNSEEN_USES * each / busiest
+        composed = int(np.clip(unseen, *convergence.COMPOSED_TOKENS))
         if network.deterministic:
-            shard = int(np.clip(min(unseen, each / _ROUNDS), _SHORTEST_CLAIM, _LONGEST_ROUND))
+            shard = int(
+                np.clip(
+                    min(unseen, each / convergence.ROUNDS),
+                    convergence.SHORTEST_CLAIM,
+                    convergence.LONGEST_ROUND,
+                )
+            )
     span = min(claim, composed) if network.subwords else claim
     # A word is an input throughout its window. As a target it meets each input, or just their pool.
     inputs = 1 if network.composition == Composition.NONE else network.window + 1
     outputs = inputs if network.composition == Composition.EACH else 1
-    return Pace(threads, span, claim, shard, _REACH / inputs, _REACH / outputs)
+    return Pace(
+        threads, span, claim, shard, convergence.REACH / inputs, convergence.REACH / outputs
+    )
 
 
 def copied_rows(network: Network, uses: NDArray[np.float64], threads: int) -> Layers:
-    most = _COPIED_ROWS_IN_STEP if network.deterministic else _COPIED_ROWS
+    most = convergence.COPIED_ROWS_IN_STEP if network.deterministic else convergence.COPIED_ROWS
     grams, tree = network.subwords, network.tree
     noise = 0 if network.noise is None else network.noise
-    least = MERGE_USES * _MERGES * threads
+    least = convergence.MERGE_USES * convergence.MERGES * threads
 
     def layer(weights: Matrix, traffic: Callable[[], NDArray[np.float64]]) -> Layer:
         if threads == 1:

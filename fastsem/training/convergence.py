@@ -1,0 +1,42 @@
+"""Every constant that bears on how training converges, with the measurement behind it.
+
+`_native/staleness.pxd` has the rule that they serve. After a change, run benchmarks/matrix.py.
+"""
+
+#: How far missed steps may move a dot product, as if every error were 1. With 4, FastText's CBOW
+#: loses 0.04 in analogies on 16 threads; with 16, the loss on 200 keys can be several times higher.
+REACH = 8
+#: Likewise among the inputs of one window. Without it, skip-gram diverges on an item log at a rate
+#: of 0.15. English at the default rate reaches about 2.
+BLOCK_REACH = 5
+
+#: Two threads add all their steps, but n of them slow the busiest rows by up to n - 1 times. A run
+#: must make up for that by its length: so many words, times the square of n - 1. With 8 threads on
+#: 6 million tokens of source code, skip-gram's neighbours fall from .43 to .39.
+WORDS_PER_THREAD = 200_000
+#: Likewise for a cluster's workers, which merge far less often. With two at once on 4 million
+#: tokens, FastText's analogies fall from .15 to .12.
+WORDS_PER_WORKER = 10_000_000
+
+#: A copied row is merged after a claim, once its thread has used it so often.
+MERGE_USES = 8
+#: In a run, each thread has at least so many merges of a copied row, claims, and rounds in step.
+#: What it has not yet seen of the others' work is then a small part of the whole. With these, two
+#: threads stay within 0.01 of one on an item log of 100,000 tokens.
+MERGES, CLAIMS, ROUNDS = 125, 1000, 200
+#: Bounds on their sizes in tokens, for speed and memory.
+SHORTEST_CLAIM, LONGEST_ROUND = 256, 1 << 21
+#: The most rows of a matrix that a thread copies. In step, the busiest of the rest sets the pace.
+COPIED_ROWS, COPIED_ROWS_IN_STEP = 4096, 32_768
+#: How often all threads together use the busiest row that has no copy, on average, in a round or
+#: while each trains a span of composed words. That is about what REACH allows at the default rate.
+UNSEEN_USES = 16
+#: The fewest and most tokens in such a span. Longer ones are no faster.
+COMPOSED_TOKENS = 32, 512
+
+#: A cluster's rounds in a run. What hurts is the share of the run that a worker has not heard of,
+#: which hardly grows beyond eight workers. CBOW minds it twice as much as skip-gram.
+ROUNDS_PER_WORKER, MOST_ROUNDS = 5, 40
+#: The sigmoid's slope is at most so many times the loss that it leads to, on average. Too high a
+#: guess slows a cluster's learning a little, while half of the true slope diverges.
+SLOPE_PER_LOSS = 0.36
