@@ -1,7 +1,7 @@
 """Files and queries, on random vectors for the corpus's most frequent tokens.
 
-Settings: `count` (200,000) and `vector_size` (300). The figure "digest" depends on all of a job's
-answers, so equal digests mean equal answers.
+Settings: `count` (200,000), `vector_size` (300) and `dtype` ("float32"). The figure "digest"
+depends on all of a job's answers, so equal digests mean equal answers.
 """
 
 import importlib
@@ -19,7 +19,8 @@ def prepare(case: Case) -> None:
         return
     corpus = fastsem.corpora.EncodedCorpus(corpus_file=case.options.corpus)
     order = np.argsort(-corpus.counts, kind="stable")[: case.settings.get("count", 200_000)]
-    vectors = fastsem.models.KeyedVectors(case.settings.get("vector_size", 300))
+    size, dtype = case.settings.get("vector_size", 300), case.settings.get("dtype", "float32")
+    vectors = fastsem.models.KeyedVectors(size, dtype=dtype)
     shape = len(order), vectors.vector_size
     weights = np.random.default_rng(0).standard_normal(shape, np.float32) / 5
     vectors.add_vectors([corpus.tokens[i] for i in order], weights, {"count": corpus.counts[order]})

@@ -94,7 +94,5 @@ class MatrixSimilarity(SimilarityABC):
             return super()._best(queries, k)
         dense = self._dense(queries)
         rows, sizes = search.nearest(self.index, dense, k, search.Metric.MAGNITUDE)
-        signs = [
-            np.sign(self.index[found] @ query) for found, query in zip(rows, dense, strict=True)
-        ]
-        return Best(rows, np.where(rows >= 0, sizes, 0) * signs)
+        dots = [self.index[found] @ query for found, query in zip(rows, dense, strict=True)]
+        return Best(rows, np.where(rows >= 0, sizes, 0) * np.sign(dots))

@@ -41,22 +41,25 @@ class HnswIndexer:
         expansion_search: int = 128,
         workers: int | None = None,
     ) -> None:
-        from usearch.index import Index
-
-        vectors = getattr(model, "wv", model)
-        self.labels = list(vectors.index_to_key)
-        self.index = Index(
-            ndim=vectors.vector_size,
-            metric="ip",
-            dtype="f32",
+        vectors = self._start(
+            model,
             connectivity=whole_number("connectivity", connectivity, least=2),
             expansion_add=whole_number("expansion_add", expansion_add, least=1),
             expansion_search=whole_number("expansion_search", expansion_search, least=1),
         )
         threads = resolve_workers(workers)
         for start in range(0, len(self.labels), _ROWS_AT_ONCE):
-            rows = unit(np.asarray(vectors.vectors[start : start + _ROWS_AT_ONCE], np.float32))
+            rows = unit(np.asarray(vectors[start : start + _ROWS_AT_ONCE], np.float32))
             self.index.add(np.arange(start, start + len(rows)), rows, threads=threads)
+
+    def _start(self, model: Any, **settings: int) -> Any:
+        """Take the model's keys and make an empty index. Returns the model's matrix."""
+        from usearch.index import Index
+
+        wv = getattr(model, "wv", model)
+        self.labels = list(wv.index_to_key)
+        self.index = Index(ndim=wv.vector_size, metric="ip", dtype="f32", **settings)
+        return wv.vectors
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self.labels):,} keys, {self.index.ndim} dimensions>"
@@ -100,11 +103,7 @@ class HnswIndexer:
         Raises:
             ValueError: If the file is damaged, or was built from other vectors.
         """
-        from usearch.index import Index
-
-        self, vectors = cls.__new__(cls), getattr(model, "wv", model)
-        self.labels = list(vectors.index_to_key)
-        self.index = Index(ndim=vectors.vector_size, metric="ip", dtype="f32")
+        vectors = (self := cls.__new__(cls))._start(model)
         with reading(fname) as file:
             data = bytearray(file.read())
         if data[-16 - len(_MARK) : -16] == _MARK:
@@ -115,8 +114,8 @@ class HnswIndexer:
         self.index.load(data)
         self.index.expansion_search = expansion_search
         sample = np.arange(len(self.labels))[:: len(self.labels) // 100 + 1]
-        if (len(self.index), self.index.ndim) != vectors.vectors.shape or not np.allclose(
-            np.vstack(self.index.get(sample)), unit(vectors.vectors[sample]), atol=1e-3
+        if (len(self.index), self.index.ndim) != vectors.shape or not np.allclose(
+            np.vstack(self.index.get(sample)), unit(vectors[sample]), atol=1e-3
         ):
             raise ValueError("the index was built from other vectors")
         return self

@@ -82,8 +82,7 @@ class Benchmark:
             )
         ours, theirs = np.zeros(len(pairs)), np.array([score for _, _, score in pairs])
         ours[known] = unit(vectors[rows[known]]).prod(axis=1).sum(axis=1)
-        used = known | self._count_unknown
-        scores = theirs[used], ours[used]
+        scores = (theirs, ours) if self._count_unknown else (theirs[known], ours[known])
         return stats.pearsonr(*scores), stats.spearmanr(*scores), 100 * float((~known).mean())
 
 

@@ -47,8 +47,8 @@ def read_known(
         return block[0]
 
     with reading(source) as file:
-        name = name_of(source)
-        reader = VectorReader(file, read_head(file, encoding), name, binary, encoding, errors)
+        head, name = read_head(file, encoding), name_of(source)
+        reader = VectorReader(file, head, name, binary, encoding, errors)
         if reader.dim != table.vector_size:
             raise ValueError(f"{name} has {reader.dim} dimensions, not {table.vector_size}")
         for keys in reader.blocks(allocate):

@@ -61,4 +61,4 @@ def attribute_array(values: NDArray[Any] | None, kind: Any, rows: int) -> NDArra
     if not (kind is int and values.dtype.kind in "iu"):
         dtype = np.promote_types(values.dtype, dtype)
         values = values if values.dtype.kind == dtype.kind else values.astype(dtype)
-    return writable(values, rows) if len(values) <= rows else writable(values, rows)[:rows]
+    return writable(values if len(values) <= rows else values[:rows], rows)
