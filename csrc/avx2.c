@@ -3,9 +3,9 @@
 #include <immintrin.h>
 
 #if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx2,fma,f16c"))), apply_to = function)
 #elif defined(__GNUC__)
-#pragma GCC target("avx2,fma")
+#pragma GCC target("avx2,fma,f16c")
 #endif
 
 #define TABLE fs_avx2
@@ -29,6 +29,14 @@ FS_INLINE vec load(const float *p, int n) {
     if (n == LANES) return _mm256_loadu_ps(p);
     __m256i lane = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
     return _mm256_maskload_ps(p, _mm256_cmpgt_epi32(_mm256_set1_epi32(n), lane));
+}
+
+FS_INLINE vec load_half(const uint16_t *p, int n) {
+    if (n == LANES) return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)p));
+    __m128i lane = _mm_setr_epi32(0, 1, 2, 3), whole = _mm_set1_epi32(n / 2);
+    __m128i pairs = _mm_maskload_epi32((const int *)p, _mm_cmpgt_epi32(whole, lane));
+    if (n & 1) pairs = _mm_blendv_epi8(pairs, _mm_set1_epi32(p[n - 1]), _mm_cmpeq_epi32(whole, lane));
+    return _mm256_cvtph_ps(pairs);
 }
 
 /* A tail goes out in pieces, because AMD's masked store is microcoded. */

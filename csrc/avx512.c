@@ -28,6 +28,14 @@ FS_INLINE vec load(const float *p, int n) {
     return n == LANES ? _mm512_loadu_ps(p) : _mm512_maskz_loadu_ps((__mmask16)((1u << n) - 1), p);
 }
 
+/* AVX-512F masks whole words only, so a tail is read in pairs, and an odd last number alone. */
+FS_INLINE vec load_half(const uint16_t *p, int n) {
+    if (n == LANES) return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)p));
+    __m512i pairs = _mm512_maskz_loadu_epi32((__mmask16)((1u << n / 2) - 1), p);
+    if (n & 1) pairs = _mm512_mask_set1_epi32(pairs, (__mmask16)(1u << n / 2), p[n - 1]);
+    return _mm512_cvtph_ps(_mm512_castsi512_si256(pairs));
+}
+
 FS_INLINE void store(float *p, vec v, int n) {
     if (n == LANES)
         _mm512_storeu_ps(p, v);

@@ -14,9 +14,17 @@ static int has_feature(int leaf, int reg, int bit) {
 
 static int saves_state(unsigned mask) { return has_feature(1, 2, 27) && (_xgetbv(0) & mask) == mask; }
 static int has_avx2(void) { return saves_state(0x06) && has_feature(1, 2, 12) && has_feature(7, 1, 5); }
+static int has_f16c(void) { return has_feature(1, 2, 29); }
 static int has_avx512(void) { return saves_state(0xE6) && has_feature(7, 1, 16); }
 
 #elif defined(FS_X86)
+#include <cpuid.h>
+
+static int has_f16c(void) {
+    unsigned a, b, c, d;
+    return __get_cpuid(1, &a, &b, &c, &d) && c & bit_F16C;
+}
+
 /* These builtins consult XGETBV as well as CPUID. */
 static int has_avx2(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 static int has_avx512(void) { return __builtin_cpu_supports("avx512f"); }
@@ -27,7 +35,7 @@ const fs_kernels *fs_supported(int rank) {
     int count = 0;
 #if defined(FS_X86)
     if (has_avx2() && has_avx512()) tables[count++] = &fs_avx512;
-    if (has_avx2()) tables[count++] = &fs_avx2;
+    if (has_avx2() && has_f16c()) tables[count++] = &fs_avx2;
 #elif defined(FS_ARM)
     tables[count++] = &fs_neon;
 #endif

@@ -3,6 +3,7 @@
  *   vec, LANES           a vector of LANES floats: 4, 8 or 16
  *   TILE                 how many inputs to score at once, in TILE * FS_OUTPUTS registers
  *   load, store          the first n floats of a vector; other lanes load as zero
+ *   load_half            `load`, from float16
  *   splat, add, sub, mul, divide, root, maximum, absolute, mul_add
  *   where_positive       test > 0 ? a : b
  *   to_exponent          the low bits of each lane, moved into its exponent field
@@ -64,4 +65,5 @@ FS_INLINE vec exp_negated(vec x) {
 #include "body/search.h"
 #include "body/update.h"
 
-const fs_kernels TABLE = {NAME, update, update_group, nudge, exchange, pool, spread, merge, measure, closeness, multiply, combine, fit_cells};
+const fs_kernels TABLE = {NAME, update, update_group, nudge, exchange, pool, spread, merge, measure,
+                          closeness, multiply, combine, fit_cells, measure_half, closeness_half, widen};

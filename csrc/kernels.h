@@ -131,6 +131,16 @@ typedef struct {
     /* An AdaGrad step for each cell. Returns the sum of weight * error^2 / 2. */
     double (*fit_cells)(const fs_cell *cells, ptrdiff_t count, fs_factors words,
                         fs_factors contexts, const fs_glove_plan *plan);
+
+    /* `measure` and `closeness` for rows of float16. The arithmetic is in float32. */
+    void (*measure_half)(float *dots, float *squares, const uint16_t *matrix, ptrdiff_t count,
+                         const float *query, ptrdiff_t dim);
+    void (*closeness_half)(float *out, const uint16_t *matrix, ptrdiff_t count, const float *query,
+                           ptrdiff_t dim);
+
+    /* out = matrix, from float16 to float32, and squares[i] = matrix[i] . matrix[i]. */
+    void (*widen)(float *out, float *squares, const uint16_t *matrix, ptrdiff_t count,
+                  ptrdiff_t dim);
 } fs_kernels;
 
 extern const fs_kernels fs_avx512, fs_avx2, fs_neon, fs_portable;

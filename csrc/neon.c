@@ -31,6 +31,11 @@ FS_INLINE vec load(const float *p, int n) {
     return v;
 }
 
+FS_INLINE vec load_half(const uint16_t *p, int n) {
+    uint16_t tail[LANES] = {p[0], n > 1 ? p[1] : 0, n > 2 ? p[2] : 0, 0};
+    return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(n == LANES ? p : tail)));
+}
+
 FS_INLINE void store(float *p, vec v, int n) {
     if (n == LANES) {
         vst1q_f32(p, v);

@@ -30,13 +30,16 @@ typedef struct {
 #define maximum(a, b) where_positive(sub(a, b), a, b)
 #define load_signs(signs, k, half) load((signs) + (k) % 2 * LANES, LANES)
 
+FS_INLINE float from_bits(uint32_t bits) {
+    float number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}
+
 FS_INLINE float shifted(float value) {
-    union {
-        float number;
-        uint32_t bits;
-    } both = {value};
-    both.bits <<= 23;
-    return both.number;
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return from_bits(bits << 23);
 }
 
 FS_INLINE vec splat(float value) { LANEWISE(value); }
@@ -74,6 +77,16 @@ FS_INLINE vec load(const float *p, int n) {
     memcpy(&v, p, sizeof v);
     return v;
 }
+
+/* Rebiases the exponent. A subnormal gets a leading 1, which is then subtracted. */
+FS_INLINE float from_half(uint32_t half) {
+    const uint32_t exponent = half & 0x7C00, sign = half >> 15 << 31, size = (half & 0x7FFF) << 13;
+    const uint32_t is_tiny = exponent == 0, is_special = exponent == 0x7C00;
+    return from_bits(sign | (size + ((112 + is_tiny + 112 * is_special) << 23))) -
+           from_bits(sign | (-is_tiny & 113 << 23));
+}
+
+FS_INLINE vec load_half(const uint16_t *p, int n) { LANEWISE(from_half(i < n ? p[i] : 0)); }
 
 FS_INLINE void store(float *p, vec v, int n) {
     if (n < LANES)

@@ -69,6 +69,12 @@ cdef extern from "kernels.h" nogil:
                         Py_ssize_t count) noexcept nogil
         double (*fit_cells)(const fs_cell* cells, Py_ssize_t count, fs_factors words,
                             fs_factors contexts, const fs_glove_plan* plan) noexcept nogil
+        void (*measure_half)(float* dots, float* squares, const uint16_t* matrix, Py_ssize_t count,
+                             const float* query, Py_ssize_t dim) noexcept nogil
+        void (*closeness_half)(float* out, const uint16_t* matrix, Py_ssize_t count,
+                               const float* query, Py_ssize_t dim) noexcept nogil
+        void (*widen)(float* out, float* squares, const uint16_t* matrix, Py_ssize_t count,
+                      Py_ssize_t dim) noexcept nogil
 
     void FS_PREFETCH_READ(const void* address)
     void fs_prefetch(const float* row, Py_ssize_t dim, bint writing)

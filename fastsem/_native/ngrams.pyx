@@ -92,7 +92,7 @@ def add_rows(float[:, ::1] out, const int64_t[::1] starts, const int64_t[::1] ro
              uint64_t seed, int threads, Control control):
     """Add to out[i] the rows[starts[i]:starts[i + 1]] of a C-contiguous float32 matrix.
 
-    A negative row ~b stands for the first value of bucket b, which has never been trained.
+    A negative row ~b stands for the initial value of bucket b, which has never been trained.
     """
     cdef const unsigned char[:, ::1] stored = matrix.view(np.uint8)  # mapped files are unaligned
     cdef const char* data = <const char*>&stored[0, 0] if stored.shape[0] else NULL

@@ -3,7 +3,7 @@
 cimport cython
 from cython.parallel cimport prange
 from libc.math cimport INFINITY, fabsf, sqrtf
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 
 from fastsem._native.control cimport Control
 from fastsem._native.kernels cimport FS_PANEL, active_kernels
@@ -18,8 +18,6 @@ cdef enum:
     CLAIM = 16  # tiles that a thread takes at once
     FEWEST = 12  # queries that are worth a panel
 
-cdef const float[:, :, ::1] NO_PANELS = np.empty((0, 1, FS_PANEL), np.float32)
-
 
 cpdef enum Metric:
     COSINE     # with queries of length 1
@@ -27,76 +25,89 @@ cpdef enum Metric:
     MAGNITUDE  # the size of the dot product
 
 
-def cosines(const float[:, ::1] matrix, const float[::1] query, int threads, Control control):
-    """Each row's cosine with a query of length 1."""
-    check_width(matrix, query.shape[0])
-    scores = np.empty(matrix.shape[0], np.float32)
-    cdef float[::1] out = scores
-    cdef Py_ssize_t start
-    for start in prange(0, matrix.shape[0], TILE, nogil=True, num_threads=threads,
-                        schedule="static"):
-        if not control.stopping.load():
-            score_tile(&out[start], &matrix[start, 0], min(TILE, matrix.shape[0] - start),
-                       &query[0], query.shape[0], COSINE)
-    return scores
+cdef struct Rows:
+    # Consecutive rows of float32 or float16. Only `score_tile` and `decode` read the numbers.
+    const uint8_t* data
+    Py_ssize_t count, dim, itemsize
 
 
-def unit_rows(const float[:, ::1] matrix, int threads, Control control):
-    """The rows at length 1. Zeros stay zeros."""
-    scaled = np.empty((matrix.shape[0], matrix.shape[1]), np.float32)
-    cdef float[:, ::1] out = scaled
-    cdef Py_ssize_t start
-    for start in prange(0, matrix.shape[0], TILE, nogil=True, num_threads=threads,
-                        schedule="static"):
-        scale_tile(&out[start, 0], &matrix[start, 0], min(TILE, matrix.shape[0] - start),
-                   matrix.shape[1])
-    return scaled
-
-
-cdef void scale_tile(float* out, const float* rows, Py_ssize_t count,
-                     Py_ssize_t dim) noexcept nogil:
-    cdef float[TILE] gains
-    cdef Py_ssize_t i, at
-    find_gains(gains, rows, count, dim)
-    for i in range(count):
-        for at in range(i * dim, (i + 1) * dim):
-            out[at] = rows[at] * gains[i]
-
-
-cdef int check_width(const float[:, ::1] matrix, Py_ssize_t dim) except -1:
+cdef Rows as_rows(matrix, Py_ssize_t dim) except *:
+    cdef const uint8_t[:, ::1] data = matrix.view(np.uint8)
     if matrix.shape[1] != dim or not dim:
         raise ValueError(f"the query has {dim} dimensions, and the vectors {matrix.shape[1]}")
-    return 0
+    with cython.boundscheck(False):  # there may be no rows
+        return Rows(&data[0, 0], data.shape[0], dim, data.shape[1] // dim)
+
+
+cdef inline Rows tile_at(Rows rows, Py_ssize_t start) noexcept nogil:
+    return Rows(rows.data + start * rows.dim * rows.itemsize, min(TILE, rows.count - start),
+                rows.dim, rows.itemsize)
+
+
+def score_rows(matrix, const float[::1] query, Metric metric, int threads, Control control):
+    """Each row's score for one query."""
+    cdef Rows rows = as_rows(matrix, query.shape[0])
+    cdef float[::1] out = np.empty(rows.count, np.float32)
+    cdef Py_ssize_t start
+    for start in prange(0, rows.count, TILE, nogil=True, num_threads=threads, schedule="static"):
+        if not control.stopping.load():
+            score_tile(&out[start], tile_at(rows, start), &query[0], metric)
+    return out.base
+
+
+def unit_rows(matrix, int threads, Control control):
+    """The rows at length 1, in float32. Zeros stay zeros."""
+    cdef Rows rows = as_rows(matrix, matrix.shape[1])
+    cdef float[:, ::1] out = np.empty(matrix.shape, np.float32)
+    cdef Py_ssize_t start
+    for start in prange(0, rows.count, TILE, nogil=True, num_threads=threads, schedule="static"):
+        scale_tile(&out[start, 0], tile_at(rows, start))
+    return out.base
+
+
+cdef void scale_tile(float* out, Rows tile) noexcept nogil:
+    cdef float[TILE] scales
+    cdef const float* numbers = decode(tile, out, scales)
+    cdef Py_ssize_t i, at
+    for i in range(tile.count):
+        for at in range(i * tile.dim, (i + 1) * tile.dim):
+            out[at] = numbers[at] * scales[i]
 
 
 cdef inline float inverse_length(float square) noexcept nogil:
     return (square != 0) / sqrtf(square + (square == 0))  # a branch would not vectorise
 
 
-cdef void score_tile(float* out, const float* rows, Py_ssize_t count, const float* query,
-                     Py_ssize_t dim, Metric metric) noexcept nogil:
+cdef void score_tile(float* out, Rows tile, const float* query, Metric metric) noexcept nogil:
     cdef float[TILE] squares
-    cdef Py_ssize_t i
-    if metric == EUCLIDEAN:
-        active_kernels().closeness(out, rows, count, query, dim)
-        return
-    active_kernels().measure(out, squares, rows, count, query, dim)
-    if metric == COSINE:
-        for i in range(count):
-            out[i] *= inverse_length(squares[i])
+    cdef Py_ssize_t i, count = tile.count, dim = tile.dim
+    if metric == EUCLIDEAN and tile.itemsize == 2:
+        active_kernels().closeness_half(out, <const uint16_t*>tile.data, count, query, dim)
+    elif metric == EUCLIDEAN:
+        active_kernels().closeness(out, <const float*>tile.data, count, query, dim)
+    elif tile.itemsize == 2:
+        active_kernels().measure_half(out, squares, <const uint16_t*>tile.data, count, query, dim)
     else:
-        for i in range(count):
-            out[i] = fabsf(out[i])
+        active_kernels().measure(out, squares, <const float*>tile.data, count, query, dim)
+    for i in range(count if metric == COSINE else 0):
+        out[i] *= inverse_length(squares[i])
+    for i in range(count if metric == MAGNITUDE else 0):
+        out[i] = fabsf(out[i])
 
 
-cdef void find_gains(float* gains, const float* rows, Py_ssize_t count,
-                     Py_ssize_t dim) noexcept nogil:
-    """What turns each row's dot products into cosines."""
+cdef const float* decode(Rows tile, float* scratch, float* scales) noexcept nogil:
+    """The tile as float32, in place or in `scratch`, and one over each row's length."""
+    cdef const float* numbers = <const float*>tile.data
     cdef float[TILE] unused
     cdef Py_ssize_t i
-    active_kernels().measure(unused, gains, rows, count, rows, dim)
-    for i in range(count):
-        gains[i] = inverse_length(gains[i])
+    if tile.itemsize == 2:
+        active_kernels().widen(scratch, scales, <const uint16_t*>tile.data, tile.count, tile.dim)
+        numbers = scratch
+    else:
+        active_kernels().measure(unused, scales, numbers, tile.count, numbers, tile.dim)
+    for i in range(tile.count):
+        scales[i] = inverse_length(scales[i])
+    return numbers
 
 
 @cython.final
@@ -105,6 +116,9 @@ cdef class Ranking:
 
     cdef float[:, :, ::1] scores  # by thread, query and place
     cdef int64_t[:, :, ::1] rows
+    cdef const float[:, :, ::1] panels  # of the first `paneled` queries
+    cdef Py_ssize_t paneled
+    cdef float[:, ::1] decoded  # a tile for each thread
     cdef int threads
     cdef Control control
 
@@ -119,7 +133,6 @@ cdef class Ranking:
     def best(self):
         """Ends the ranking: rows and scores, best first. An unfilled place has the row -1."""
         cdef Py_ssize_t query, at
-        cdef Top other
         for query in range(self.scores.shape[1]):
             for thread in range(1, self.threads):
                 other = self.top(thread, query)
@@ -137,94 +150,94 @@ cdef class Ranking:
         if scores.shape[0]:
             offer_all(self.top(0, 0), &scores[0], scores.shape[0], 0)
 
-    def add_nearest(self, const float[:, ::1] matrix, queries, Metric metric):
-        check_width(matrix, queries.shape[1])
+    cdef set_panels(self, queries, Py_ssize_t least):
+        """Make queries the columns of panels. Fewer than `least` left over get none."""
+        count, dim = (len(queries) + FS_PANEL - least) // FS_PANEL, queries.shape[1]
+        padded = np.zeros((count * FS_PANEL, dim), np.float32)
+        padded[:len(queries)] = queries[:len(padded)]
+        panels = aligned_zeros(count, dim, FS_PANEL)
+        panels[:] = padded.reshape(count, FS_PANEL, dim).transpose(0, 2, 1)
+        self.panels, self.paneled = panels, count * FS_PANEL
+        self.decoded = aligned_zeros(self.threads, TILE * dim)
+
+    def add_nearest(self, matrix, queries, Metric metric):
+        """Rank the rows of a float32 or float16 matrix for each query."""
+        cdef Rows rows = as_rows(matrix, queries.shape[1])
         cdef const float[:, ::1] plain = queries[:self.scores.shape[1]]
-        cdef const float[:, :, ::1] panels = NO_PANELS
         if metric != EUCLIDEAN and plain.shape[0] >= FEWEST:
-            panels = as_panels(plain, FEWEST)
+            self.set_panels(queries[:plain.shape[0]], FEWEST)
         cdef int thread
         for thread in prange(self.threads, nogil=True, num_threads=self.threads):
-            self.search(thread, &matrix[0, 0], matrix.shape[0], plain, panels, metric)
+            self.search(thread, rows, plain, metric)
 
-    cdef void search(self, int thread, const float* matrix, Py_ssize_t size,
-                     const float[:, ::1] queries, const float[:, :, ::1] panels,
+    cdef void search(self, int thread, Rows rows, const float[:, ::1] queries,
                      Metric metric) noexcept nogil:
         cdef float[TILE] scores
-        cdef Py_ssize_t start = 0, stop = 0, count, query, dim = queries.shape[1]
-        while not self.control.stopping.load():
-            if start == stop:
-                start = self.control.claimed.fetch_add(TILE * CLAIM)
-                stop = start + TILE * CLAIM
-            if start >= size:
-                break
-            count = min(TILE, size - start)
-            if panels.shape[0]:
-                self.search_panels(thread, matrix + start * dim, start, count, panels, metric)
-            for query in range(panels.shape[0] * FS_PANEL, queries.shape[0]):
-                score_tile(scores, matrix + start * dim, count, &queries[query, 0], dim, metric)
-                offer_all(self.top(thread, query), scores, count, start)
+        cdef Py_ssize_t query, start = self.control.claimed.fetch_add(TILE * CLAIM)
+        while start < rows.count and not self.control.stopping.load():
+            tile = tile_at(rows, start)
+            if self.paneled:
+                self.search_panels(thread, tile, start, metric)
+            for query in range(self.paneled, queries.shape[0]):
+                score_tile(scores, tile, &queries[query, 0], metric)
+                offer_all(self.top(thread, query), scores, tile.count, start)
             start += TILE
+            if start % (TILE * CLAIM) == 0:
+                start = self.control.claimed.fetch_add(TILE * CLAIM)
 
-    cdef void search_panels(self, int thread, const float* tile, Py_ssize_t start, Py_ssize_t count,
-                            const float[:, :, ::1] panels, Metric metric) noexcept nogil:
+    cdef void search_panels(self, int thread, Rows tile, Py_ssize_t start,
+                            Metric metric) noexcept nogil:
         cdef float[TILE * 64] dots
-        cdef float[TILE] gains
+        cdef float[TILE] scales
         cdef float[64] floors
-        cdef Py_ssize_t panel, first, width, row, j, dim = panels.shape[1]
+        cdef Py_ssize_t panel, first, width, row, j, count = tile.count
+        cdef const float* numbers = decode(tile, &self.decoded[thread, 0], scales)
         cdef float* scores
         cdef int better
-        find_gains(gains, tile, count, dim)
-        for panel in range(panels.shape[0]):
+        for panel in range(self.panels.shape[0]):
             first = panel * FS_PANEL
             width = min(<Py_ssize_t>FS_PANEL, self.scores.shape[1] - first)
-            active_kernels().multiply(dots, tile, count, &panels[panel, 0, 0], dim)
+            active_kernels().multiply(dots, numbers, count, &self.panels[panel, 0, 0], tile.dim)
             for j in range(width):
                 floors[j] = self.scores[thread, first + j, 0]
             for row in range(count):
                 scores, better = dots + row * FS_PANEL, 0
                 for j in range(width):
-                    scores[j] = scores[j] * gains[row] if metric == COSINE else fabsf(scores[j])
+                    scores[j] = scores[j] * scales[row] if metric == COSINE else fabsf(scores[j])
                     better |= scores[j] > floors[j]
                 for j in range(width if better else 0):
                     if scores[j] > floors[j]:
                         offer(self.top(thread, first + j), scores[j], start + row)
 
-    def add_analogies(self, const float[:, ::1] matrix, const float[:, ::1] words,
-                      const int32_t[:, ::1] questions, bint multiply):
+    def add_analogies(self, matrix, words, const int32_t[:, ::1] questions, bint multiply):
         """Rank answers to "a is to b as c is to what?", for rows (a, b, c) of unit `words`.
 
         A test set has few distinct words, so each one's cosines are found once for all questions.
         """
-        check_width(matrix, words.shape[1])
-        cdef const float[:, :, ::1] panels = as_panels(words, 1)
-        cdef float[:, :, ::1] scratch = np.zeros((self.threads, panels.shape[0] * FS_PANEL, TILE),
-                                                 np.float32)
+        cdef Rows rows = as_rows(matrix, words.shape[1])
+        self.set_panels(words, 1)
+        cdef float[:, ::1] cosines = np.zeros((self.threads, self.paneled * TILE), np.float32)
         cdef Py_ssize_t start
         cdef int thread
         for thread in prange(self.threads, nogil=True, num_threads=self.threads):
             start = self.control.claimed.fetch_add(TILE)
-            while start < matrix.shape[0] and not self.control.stopping.load():
-                self.answer(thread, &matrix[start, 0], start, min(TILE, matrix.shape[0] - start),
-                            panels, questions, &scratch[thread, 0, 0], multiply)
+            while start < rows.count and not self.control.stopping.load():
+                self.answer(thread, rows, start, questions, &cosines[thread, 0], multiply)
                 start = self.control.claimed.fetch_add(TILE)
 
-    cdef void answer(self, int thread, const float* tile, Py_ssize_t start, Py_ssize_t count,
-                     const float[:, :, ::1] panels, const int32_t[:, ::1] questions,
+    cdef void answer(self, int thread, Rows rows, Py_ssize_t start, const int32_t[:, ::1] questions,
                      float* by_word, bint multiply) noexcept nogil:
         cdef float[TILE * 64] dots
-        cdef float[TILE] gains, scores
-        cdef Py_ssize_t panel, row, j, dim = panels.shape[1]
-        cdef const float* a
-        cdef const float* b
-        cdef const float* c
-        find_gains(gains, tile, count, dim)
-        for panel in range(panels.shape[0]):
-            active_kernels().multiply(dots, tile, count, &panels[panel, 0, 0], dim)
+        cdef float[TILE] scales, scores
+        cdef Rows tile = tile_at(rows, start)
+        cdef Py_ssize_t panel, row, j, count = tile.count
+        cdef const float* numbers = decode(tile, &self.decoded[thread, 0], scales)
+        for panel in range(self.panels.shape[0]):
+            active_kernels().multiply(dots, numbers, count, &self.panels[panel, 0, 0], tile.dim)
             for j in range(FS_PANEL):
                 for row in range(count):
                     by_word[(panel * FS_PANEL + j) * TILE + row] = (
-                        dots[row * FS_PANEL + j] * gains[row]
+                        dots[row * FS_PANEL + j] * scales[row]
                     )
         for j in range(questions.shape[0]):
             a = by_word + questions[j, 0] * TILE
@@ -239,13 +252,3 @@ cdef class Ranking:
                 for row in range(TILE):
                     scores[row] = b[row] + c[row] - a[row]
             offer_all(self.top(thread, j), scores, count, start)
-
-
-cdef as_panels(queries, Py_ssize_t least):
-    """Queries as the columns of panels. Fewer than `least` left over get none."""
-    count, dim = (len(queries) + FS_PANEL - least) // FS_PANEL, queries.shape[1]
-    padded = np.zeros((count * FS_PANEL, dim), np.float32)
-    padded[:len(queries)] = np.asarray(queries)[:len(padded)]
-    panels = aligned_zeros(count, dim, FS_PANEL)
-    panels[:] = padded.reshape(count, FS_PANEL, dim).transpose(0, 2, 1)
-    return panels

@@ -21,7 +21,7 @@ def unit(vectors: Vector) -> Vector:
     """A vector or rows scaled to length 1. Zeros stay zeros."""
     if vectors.ndim == 1 and vectors.dtype.char in "fd":
         return vectors / (math.sqrt(vectors.dot(vectors)) or 1)
-    if vectors.ndim == 2 and vectors.dtype == np.float32 and vectors.size:
+    if vectors.ndim == 2 and vectors.dtype in (np.float32, np.float16) and vectors.size:
         return run_sized(partial(unit_rows, np.require(vectors, None, ["C", "A"])), vectors.size)
     length = lengths(vectors)[..., None]
     scaled: Vector = vectors / (length + (length == 0))

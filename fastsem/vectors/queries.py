@@ -73,11 +73,11 @@ def vector_of(table: VectorTable, item: Any, norm: bool) -> Vector:
 
 
 def term_vector(table: VectorTable, item: Any, norm: bool) -> Vector:
-    """`vector_of`, but refusing the zeros that FastText gives a word without any n-grams."""
+    """`vector_of`, in at least float32. Refuses FastText's zeros for a word without n-grams."""
     vector = vector_of(table, item, norm)
     if not (np.count_nonzero(vector) or isinstance(item, np.ndarray) or table.has_index_for(item)):
         raise KeyError(f"Key '{item}' not present, and too short to have any n-grams")
-    return vector
+    return vector.astype(np.float32) if vector.dtype.char == "e" else vector
 
 
 def nonzero(vector: Vector) -> Vector:

@@ -42,6 +42,8 @@ class RowStore:
 
     def distances(self, query: Vector) -> Any:
         """Each row's Euclidean distance from a query."""
+        if self._matrix.dtype == np.float16:
+            return np.sqrt(-_scores(self._matrix, query, Metric.EUCLIDEAN))
         return np.linalg.norm(self._matrix - query, axis=1)
 
     def nearest(self, queries: Vector, k: int, metric: Metric) -> tuple[Rows, Vector]:
@@ -55,7 +57,7 @@ class RowStore:
 
         def work(threads: int, control: Control) -> Rows:
             ranking = search.Ranking(len(asked), k, threads, control)
-            ranking.add_analogies(_float32(self._matrix), units, asked, multiply)
+            ranking.add_analogies(_searchable(self._matrix), units, asked, multiply)
             return ranking.best()[0]
 
         return run_sized(work, len(self) * len(asked))
@@ -65,16 +67,26 @@ def _float32(array: Vector) -> NDArray[np.float32]:
     return np.ascontiguousarray(array, np.float32)
 
 
+def _searchable(matrix: Vector) -> Vector:
+    """The kernels read float32 and float16 in place, if in C order. Anything else is copied."""
+    return np.ascontiguousarray(matrix, np.float16 if matrix.dtype == np.float16 else np.float32)
+
+
+def _scores(matrix: Vector, query: Vector, metric: Metric) -> Vector:
+    work = partial(search.score_rows, _searchable(matrix), _float32(query), metric)
+    return run_sized(work, matrix.size)
+
+
 def cosines(matrix: Vector, unit_query: Vector) -> Vector:
     """Each row's cosine with a query of length 1, in float32."""
-    return run_sized(partial(search.cosines, _float32(matrix), _float32(unit_query)), matrix.size)
+    return _scores(matrix, unit_query, Metric.COSINE)
 
 
 def highest(scores: Vector, k: int) -> Rows:
     """Where the k highest scores are, best first."""
-    if min(k, len(scores)) < 1:
+    if (k := min(k, len(scores))) < 1:
         return np.empty(0, np.int64)
-    ranking = search.Ranking(1, min(k, len(scores)), 1, Control())
+    ranking = search.Ranking(1, k, 1, Control())
     ranking.add_scores(_float32(scores))
     rows: Rows = ranking.best()[0][0]
     return rows[rows >= 0]
@@ -85,7 +97,7 @@ def nearest(matrix: Vector, queries: Vector, k: int, metric: Metric) -> tuple[Ro
 
     For cosines, queries must have length 1.
     """
-    matrix, queries, k = _float32(matrix), _float32(queries), min(k, len(matrix))
+    matrix, queries, k = _searchable(matrix), _float32(queries), min(k, len(matrix))
     rows, scores = np.empty((len(queries), k), np.int64), np.empty((len(queries), k), np.float32)
 
     def work(part: slice, threads: int, control: Control) -> None:

@@ -4,7 +4,7 @@
 
 #include "kernels.h"
 
-enum { ROWS = 80, WIDEST = 64, SIZE = ROWS * WIDEST, JOBS = 11 };
+enum { ROWS = 80, WIDEST = 64, SIZE = ROWS * WIDEST, JOBS = 14 };
 
 static double run(const fs_kernels *k, int job, int dim, float *m) {
     float *rows[ROWS], gains[ROWS], *out = m + SIZE;
@@ -12,6 +12,8 @@ static double run(const fs_kernels *k, int job, int dim, float *m) {
     unsigned bits = 1;
     for (int i = 0; i < 2 * SIZE; i++) m[i] = (float)((bits = bits * 69069 + 1) >> 16) / 65536 - 0.5f;
     for (int i = 0; i < ROWS; i++) rows[i] = m + i * dim, gains[i] = 1.0f / (i + 1);
+    uint16_t halves[SIZE]; /* below 2 in magnitude, some subnormal */
+    for (int i = 0; i < SIZE; i++) halves[i] = (bits = bits * 69069 + 1) >> 16 & 0xBFFF;
     fs_group group = {{rows, rows, {rows[20], rows[21], rows[22], rows[23], rows[24], rows[25]},
                        {1, -1, -1, -1, 0, -1}},
                       {rows[30], rows[31], rows[32], rows[33], rows[34]}};
@@ -33,6 +35,9 @@ static double run(const fs_kernels *k, int job, int dim, float *m) {
     case 7: k->closeness(out, m, 13, rows[70], dim); break;
     case 8: k->multiply(out, m, 13, m, dim); break;
     case 9: k->combine(out, 0.5f, m, WIDEST, ids, gains, 5); break;
+    case 10: k->measure_half(out, out + ROWS, halves, 13, rows[70], dim); break;
+    case 11: k->closeness_half(out, halves, 13, rows[70], dim); break;
+    case 12: k->widen(out, m, halves, 13, dim); break;
     default:
         plan.dim = WIDEST;
         return k->fit_cells(cells, 3, (fs_factors){m, scalars}, (fs_factors){out, scalars + 4}, &plan);
