@@ -97,6 +97,28 @@ def test_what_fastsem_lacks_comes_from_gensim(python, first):
     assert python(script).split() == ["True", "fastsem.patch.gensim", "True", "9", "2"]
 
 
+def test_threads_see_only_fastsem_while_the_real_gensim_loads(python):
+    script = """
+        import time
+        from concurrent.futures import ThreadPoolExecutor
+        import fastsem
+        fastsem.patch_gensim()
+        def fetch(path):
+            exec("from gensim.{} import {} as found".format(*path.split()), names := {})
+            return names["found"]
+        paths = ["models LdaModel", "models.ldamodel LdaModel", *["models.nmf Nmf"] * 2]
+        with ThreadPoolExecutor(4) as pool:
+            loading, seen = [pool.submit(fetch, path) for path in paths], set()
+            while not (seen and all(each.done() for each in loading)):
+                seen.add(fetch("models Word2Vec"))
+                time.sleep(0.01)
+        lda, same_lda, nmf, same_nmf = (each.result() for each in loading)
+        print(seen == {fastsem.models.Word2Vec}, lda is same_lda, nmf is same_nmf)
+        print(issubclass(lda, fastsem.utils.SaveLoad))
+    """
+    assert python(script).split() == ["True", "True", "True", "False"]
+
+
 def test_under_the_patch_types_are_named_for_gensim_and_files_are_not(python, tmp_path):
     script = """
         import pickle, fastsem

@@ -1,17 +1,18 @@
 """Makes `import gensim` give fastsem.
 
-Each module that fastsem has is replaced by a `Face`. The real gensim, if it is installed, is loaded
-only when a name that fastsem lacks is asked for, and then out of sight of the faces, so that its
-own parts keep using one another.
+Each module that fastsem has is replaced by a `ProxyModule`. The real gensim, if it is installed, is
+loaded only when a name that fastsem lacks is asked for. Its modules get an `__import__` of their
+own, so they keep using one another while `sys.modules` shows every thread the proxies.
 """
 
-import contextlib
+import builtins
 import importlib
-import importlib.machinery
 import importlib.util
 import os
 import sys
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
@@ -60,12 +61,7 @@ def patch_gensim(fallback: bool = True) -> None:
             kind._own_module, kind.__module__ = kind.__module__, PATCHED
 
 
-def _take_gensim_modules() -> dict[str, ModuleType]:
-    names = [name for name in sys.modules if name.partition(".")[0] == "gensim"]
-    return {name: sys.modules.pop(name) for name in names}
-
-
-class Face(ModuleType):
+class ProxyModule(ModuleType):
     """One of gensim's modules: fastsem's names, and behind them the real module's."""
 
     __loader__: "_Finder"  # type: ignore[assignment]
@@ -111,62 +107,64 @@ class Face(ModuleType):
 
 class _Finder:
     def __init__(self, fallback: bool) -> None:
-        self.fallback, self._hiding = fallback, False
-        self._real = _take_gensim_modules()
+        self.fallback, self._lock = fallback, threading.RLock()
+        self._builtins = vars(builtins) | {"__import__": self._import}
+        self._real = {name: sys.modules.pop(name) for name in filter(_is_gensim, list(sys.modules))}
         if getattr(self._real.get("gensim"), "__file__", "").startswith(_SHIM):
             self._real = {}
 
-    def _real_spec(self) -> importlib.machinery.ModuleSpec | None:
-        path = [entry for entry in sys.path if entry != _SHIM]
-        spec = importlib.machinery.PathFinder.find_spec("gensim", path)
-        return spec if spec and spec.origin else None
-
     @property
     def has_fallback(self) -> bool:
-        return self.fallback and self._real_spec() is not None
+        return self.fallback and _real_spec("gensim") is not None
 
     def real(self, name: str) -> ModuleType:
-        if name not in self._real:
-            with self._faces_hidden():
-                importlib.import_module(name)
-        # LDA holds one of these, and pickle finds classes by their public names.
-        vars(self._real["gensim.utils"])["FakeDict"] = FakeDict
-        return self._real[name]
+        """A module of the installed gensim. Other threads wait until it is whole."""
+        package, _, child = name.rpartition(".")
+        with self._lock:
+            parent = self.real(package) if package else ModuleType("")
+            if name not in self._real:
+                if not (spec := _real_spec(name)):
+                    raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+                module = self._real[name] = importlib.util.module_from_spec(spec)
+                vars(module)["__builtins__"], vars(parent)[child] = self._builtins, module
+                try:
+                    spec.loader.exec_module(module)
+                except BaseException:
+                    del self._real[name], vars(parent)[child]
+                    raise
+            # LDA holds one of these, and pickle finds classes by their public names.
+            vars(self._real.get("gensim.utils", ModuleType("")))["FakeDict"] = FakeDict
+            return self._real[name]
 
-    @contextlib.contextmanager
-    def _faces_hidden(self) -> Iterator[None]:
-        faces, self._hiding = _take_gensim_modules(), True
-        sys.modules.update(self._real)
-        try:
-            yield
-        finally:
-            self._real, self._hiding = _take_gensim_modules(), False
-            sys.modules.update(faces)
+    def _import(
+        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> ModuleType:
+        """The real gensim's `__import__`. C code such as pickle passes a list, and gets proxies."""
+        full = importlib.util.resolve_name("." * level + name, level and globals["__package__"])
+        if isinstance(fromlist, list) or not _is_gensim(full):
+            return __import__(name, globals, locals, fromlist, level)
+        module = self.real(full)
+        for child in fromlist or ():
+            if not hasattr(module, child) and _real_spec(f"{full}.{child}"):
+                self.real(f"{full}.{child}")
+        return module if fromlist else self.real("gensim")
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: object = None
-    ) -> importlib.machinery.ModuleSpec | None:
-        if self._hiding:
-            return self._real_spec() if name == "gensim" else None
-        if name.partition(".")[0] != "gensim":
-            return None
+    ) -> ModuleSpec | None:
+        """Python holds its global import lock here, so this must not wait for `_lock`."""
         if name in MIRRORED:
             is_package = any(other.startswith(f"{name}.") for other in MIRRORED)
-            return importlib.machinery.ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
-        parent = name.rpartition(".")[0]
-        if self.has_fallback:
-            folders = getattr(self.real(parent), "__path__", [])
-            if found := importlib.machinery.PathFinder.find_spec(name, folders):
-                is_package = found.submodule_search_locations is not None
-                return importlib.machinery.ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
-        return None
+            return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
+        if spec := _real_spec(name) if self.fallback and _is_gensim(name) else None:
+            spec.loader = self
+        return spec
 
-    def create_module(self, spec: importlib.machinery.ModuleSpec) -> ModuleType | None:
-        return Face(spec.name) if spec.name in MIRRORED else None
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return ProxyModule(spec.name) if spec.name in MIRRORED else self.real(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
-        if not isinstance(module, Face):
-            sys.modules[module.__name__] = self.real(module.__name__)
+        """`create_module` has left nothing to run."""
 
     def find_distributions(self, context: Any = None) -> list[Any]:
         """For `importlib.metadata`."""
@@ -182,3 +180,16 @@ class _Finder:
 
         name = getattr(context, "name", None)
         return [Gensim()] if name is None or name.lower() == "gensim" else []
+
+
+def _is_gensim(name: str) -> bool:
+    return name.partition(".")[0] == "gensim"
+
+
+def _real_spec(name: str) -> Any:
+    """Where the installed gensim has a module, or None. Nothing is imported."""
+    folders = [entry for entry in sys.path if entry != _SHIM]
+    if package := name.rpartition(".")[0]:
+        folders = getattr(_real_spec(package), "submodule_search_locations", None) or []
+    spec = PathFinder.find_spec(name, folders)
+    return spec if spec and spec.origin else None
