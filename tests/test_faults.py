@@ -1,14 +1,18 @@
-"""Kills, full disks, replaced arrays and sizes past the limits."""
+"""Kills, full disks, replaced arrays, sizes past the limits, and shortcuts that need a fence."""
 
 import contextlib
 import copy
+import gc
+import io
 import itertools
 import os
 import subprocess
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import floats
 import fuzz
 import numpy as np
 import pytest
@@ -97,7 +101,15 @@ if __name__ == "__main__":
     assert subprocess.run(command, timeout=120).returncode == 0
 
 
-CHANGES = [
+SAME_VALUES = [
+    lambda a: np.asfortranarray(a),
+    lambda a: np.repeat(a, 2, axis=-1)[..., ::2],
+    lambda a: a.astype(np.float64),
+    lambda a: a.astype(a.dtype.newbyteorder()),
+    lambda a: a.astype(object),
+    lambda a: a.tolist(),
+]
+OTHER_VALUES = [
     lambda a: a[: len(a) // 2],
     lambda a: np.concatenate([a, a]),
     lambda a: a[..., :-1],
@@ -106,79 +118,109 @@ CHANGES = [
     lambda a: a.T,
     lambda a: a[None],
     lambda a: a.ravel(),
-    lambda a: np.asfortranarray(a),
     lambda a: np.broadcast_to(a[:1], a.shape),
-    lambda a: a.astype(np.float64),
     lambda a: a.astype(np.float16),
     lambda a: a.astype(">f4"),
-    lambda a: a.astype(object),
     lambda a: a.astype(np.int8),
     lambda a: np.full_like(a, 2**30),
     lambda a: -a - 1,
     lambda a: a * np.nan,
-    lambda a: a.tolist(),
     lambda a: scipy.sparse.csr_matrix(a),
     lambda a: None,
 ]
+# Not MemoryError, SystemError or AssertionError, which would show that a bad array got too far.
+REFUSALS = ValueError, TypeError, AttributeError, IndexError, RuntimeError, FloatingPointError
 
 
 def arrays_of(thing, path=()):
     """The paths of all arrays that are attributes or entries, at any depth."""
     entries = thing if isinstance(thing, dict) else getattr(thing, "__dict__", {})
     for name, value in entries.items():
-        if isinstance(value, np.ndarray) and name != "_slots":
+        if isinstance(value, np.ndarray) and value.dtype != object and name != "_slots":
             yield (*path, name)
         elif isinstance(name, str) and not name.startswith("_") and len(path) < 3:
             yield from arrays_of(value, (*path, name))
 
 
 def subjects(text):
-    small = {"vector_size": 5, "min_count": 1, "epochs": 1}
+    """Each object, with uses of it that return numbers."""
+    small = {"vector_size": 5, "min_count": 1, "epochs": 1, "workers": 1}
     once = {"total_examples": len(text), "epochs": 1}
     tagged = [TaggedDocument(words, [n]) for n, words in enumerate(text)]
     bags = list(corpora.Dictionary(text).corpus2bow(text))
-    queries = [
-        lambda m: m.wv.most_similar("a1"),
-        lambda m: m.wv.most_similar_batch(["a1"] * 70, metric="euclidean"),
-        lambda m: m.wv[["a1", "unknown"]],
-        lambda m: m.wv.save_word2vec_format(os.devnull),
+
+    def saved(model):
+        model.wv.save_word2vec_format(file := io.BytesIO())
+        return [float(number) for number in file.getvalue().split()[-5:]]
+
+    def scores(found):
+        return [score for _, score in found]
+
+    uses = [
+        lambda m: scores(m.wv.most_similar("a1")),
+        lambda m: scores(m.wv.most_similar_batch(["a1"] * 70, metric="euclidean")[-1]),
+        lambda m: m.wv[["a1", "b1"]],
+        saved,
+        lambda m: (m.train(text, **once), m.wv["a1"])[1],
     ]
-    train = [lambda m: m.train(text, **once), lambda m: m.score(text), *queries]
-    yield models.Word2Vec(text, hs=1, **small), train
-    yield models.FastText(text, bucket=99, **small), train
+    yield models.Word2Vec(text, hs=1, **small), [lambda m: m.score(text), *uses]
+    yield models.FastText(text, bucket=99, **small), [lambda m: m.wv[["a1", "unknown"]], *uses]
     yield (
         models.Doc2Vec(tagged, **small),
-        [lambda m: m.train(tagged, **once), lambda m: m.infer_vector(text[0])],
+        [lambda m: m.infer_vector(text[0]), lambda m: (m.train(tagged, **once), m.dv[0])[1]],
     )
-    yield models.GloVe(text, **small), [lambda m: m.train(text)]
+    yield models.GloVe(text, **small), [lambda m: (m.train(text), m.wv["a1"])[1]]
     yield (
         models.Cooccurrence(text),
-        [lambda m: m.ppmi(), lambda m: m.add_corpus(text), models.GloVe],
+        [
+            lambda m: m.ppmi().toarray(),
+            lambda m: models.GloVe(m, workers=1).wv.vectors,
+            lambda m: (m.add_corpus(text), m.matrix.toarray())[1],
+        ],
     )
     yield (
         corpora.EncodedCorpus(text),
-        [list, models.Word2Vec, models.Cooccurrence, models.Phrases, corpora.Dictionary],
+        [
+            lambda m: list(map(len, m)),
+            lambda m: models.Word2Vec(m, **small).wv.vectors,
+            lambda m: models.Cooccurrence(m).matrix.toarray(),
+            lambda m: len(models.Phrases(m).vocab),
+            lambda m: list(corpora.Dictionary(m).dfs.values()),
+        ],
     )
-    yield models.LsiModel(bags, 3), [lambda m: list(m[bags]), lambda m: m.add_documents(bags)]
-    yield similarities.MatrixSimilarity(bags, 2), [lambda m: m[bags], list]
+    yield (
+        models.LsiModel(bags, 3),
+        [lambda m: scores(m[bags[0]]), lambda m: (m.add_documents(bags), m.projection.s)[1]],
+    )
+    yield (
+        similarities.MatrixSimilarity(bags, 2),
+        [lambda m: scores(m[bags][0]), lambda m: [scores(found) for found in m][-1]],
+    )
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("number", range(8))
-def test_any_array_may_be_replaced_by_anything(number, sentences):
+def test_a_replaced_array_is_refused_or_used_for_its_values(number, sentences):
+    """The same values in another form give the same result. Others must not crash the process."""
     subject, uses = next(itertools.islice(subjects(sentences[:16]), number, None))
-    worked = 0
-    for path, change in itertools.product(list(arrays_of(subject)), CHANGES):
+    untouched, compared = copy.deepcopy(subject), 0
+    expected = [np.array(use(untouched)) for use in uses]
+    for path, change in itertools.product(list(arrays_of(subject)), SAME_VALUES + OTHER_VALUES):
         owner = changed = copy.deepcopy(subject)
         for name in path:
             holder = owner if isinstance(owner, dict) else vars(owner)
             owner = holder[name]
-        for use in uses:
-            with contextlib.suppress(Exception):
-                holder[name] = change(owner)
-                use(changed)
-                worked += 1
-    assert worked >= len(uses)
+        holder[name] = change(owner)
+        for use, wanted in zip(uses, expected, strict=True):
+            try:
+                found = use(changed)
+            except REFUSALS:
+                continue
+            if change in SAME_VALUES:
+                where = f"{path}, change {SAME_VALUES.index(change)}, use {uses.index(use)}"
+                assert np.asarray(found, float) == pytest.approx(wanted, 1e-3, 1e-5), where
+                compared += 1
+    assert compared >= len(uses)
 
 
 def test_queries_from_threads_while_training_and_growing(sentences):
@@ -261,3 +303,43 @@ def test_a_tree_that_has_lost_words_says_so(sentences):
     with pytest.raises(ValueError, match="removed from a model with hs=1"):
         model.train(sentences, total_examples=3000, epochs=1)
     assert len(model.wv) == len(model.wv.vectors) == 319
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: fastsem.utils.simple_preprocess("two words"),
+        lambda: fastsem.corpora.wikicorpus.tokenize("two words"),
+        lambda: models.Phrases([["two", "words"]])[["two", "words"]],
+    ],
+)
+def test_a_cycle_through_a_list_of_tokens_is_freed(make):
+    tokens = make()
+    tokens += [tokens, marker := threading.Event()]
+    alive = weakref.ref(marker)
+    del tokens, marker
+    gc.collect()
+    assert alive() is None
+
+
+def test_bags_that_the_collector_skips_hold_only_numbers_and_free_what_is_added(sentences):
+    """They are untracked for speed, which is sound only while no cycle can start in them."""
+    dictionary = corpora.Dictionary(sentences[:50])
+    counted, tfidf = dictionary.corpus2bow(sentences[:2]), models.TfidfModel(dictionary=dictionary)
+    bags = [counted[0], tfidf[counted[0]], *counted, *tfidf[counted]]
+    assert {type(pair) for bag in bags for pair in bag} == {tuple}
+    assert {type(number) for bag in bags for pair in bag for number in pair} == {int, float}
+    for bag in bags:
+        bag.append(threading.Event())
+    markers = [weakref.ref(bag[-1]) for bag in bags]
+    gc.collect()
+    assert all(marker() for marker in markers)
+    del bags, bag
+    assert not any(marker() for marker in markers)
+
+
+@pytest.mark.parametrize("exponent", sorted({0, 1, 254, *floats.OWN_EXPONENTS}))
+def test_a_slice_of_all_floats_is_written_exactly(exponent):
+    last = (1 << 23) - floats.RUN
+    for sign, mantissa in enumerate([0, last, np.random.default_rng(exponent).integers(last)]):
+        floats.check(sign % 2, exponent, int(mantissa))

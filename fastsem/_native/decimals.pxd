@@ -88,6 +88,7 @@ cdef inline char* write_small(char* at, double value, int exponent) noexcept nog
     `value` is a float32 whose neighbours are 2^exponent away. In units of 1e-12, a double holds
     both it and that gap exactly. The largest power of ten within the gap always has a multiple
     that is near enough; the next has at most one, which is then the shortest.
+    After any change, run tests/floats.py, which checks every float32.
     """
     cdef double units = value * 1e12, reach = (<int64_t>1 << (exponent + 40)) * (0.5e12 / 2.0**40)
     cdef int zeros = 12 + (exponent * 1233 >> 12)

@@ -10,7 +10,6 @@ from fastsem._native.encoder cimport SentenceEncoder, as_list, emit
 from fastsem._native.kernels cimport FS_PREFETCH_READ
 from fastsem._native.phrase_table cimport PhraseTable, Word, Words, extend
 from fastsem._native.trie cimport ABSENT, ROOT, Trie, child, count_of, hash_of
-from fastsem._native.untracked cimport untracked
 
 cdef enum:
     SIEVE_BITS = 1 << 21
@@ -193,7 +192,7 @@ cdef class Joiner:
                 text = self.spelling(phrase.node)
                 joined.append((text, phrase.score) if scored else text)
             start = phrase.last + 1
-        return untracked(joined)
+        return joined
 
     def batch(self, const int32_t[::1] ids, const int64_t[::1] ends, list tokens not None,
               SentenceEncoder target not None):

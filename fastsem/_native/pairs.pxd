@@ -1,9 +1,8 @@
 """gensim's documents are lists of (id, weight) tuples. These read and make them."""
 
 from cpython.float cimport PyFloat_AS_DOUBLE
-from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE, PyList_New, PyList_SET_ITEM
+from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE
 from cpython.object cimport PyObject
-from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
 from libc.math cimport isfinite
 from libc.stdint cimport INT32_MAX, int32_t
@@ -18,8 +17,6 @@ cdef extern from "Python.h":
     bint PyLong_CheckExact(PyObject* thing)
     bint PyFloat_CheckExact(PyObject* thing)
     double PyLong_AsDouble(PyObject* number) except? -1
-    int PyGC_Disable()
-    int PyGC_Enable()
 
 
 cdef enum:
@@ -31,7 +28,7 @@ cdef inline tuple pair(id, weight):
     return untracked((id, weight))
 
 
-cdef inline list reaching(list shared, Py_ssize_t at):
+cdef inline list grown_to(list shared, Py_ssize_t at):
     if at >= len(shared):
         shared += [None] * (at + 1 - len(shared))
     return shared
@@ -42,7 +39,7 @@ cdef inline object counted_pair(list shared, int32_t id, Py_ssize_t count):
     if id >= SHARED_IDS or not 1 <= count <= SHARED_COUNTS:
         return pair(id, count)
     cdef Py_ssize_t at = id * SHARED_COUNTS + count - 1
-    if reaching(shared, at)[at] is None:
+    if grown_to(shared, at)[at] is None:
         shared[at] = pair(id, count)
     return shared[at]
 
@@ -54,25 +51,19 @@ cdef inline void prefetch_pair(list shared, Py_ssize_t id) noexcept:
 
 cdef inline list to_pairs(list shared_ids, const int32_t* ids, const double* weights,
                           Py_ssize_t size):
-    cdef list pairs = PyList_New(size)
+    cdef list pairs = [None] * size
     cdef Py_ssize_t at
-    cdef int collecting = PyGC_Disable()  # or else so many new tuples would keep starting it
-    try:
-        for at in range(size):
-            if ids[at] < len(shared_ids):
-                FS_PREFETCH_READ(PyList_GET_ITEM(shared_ids, ids[at]))
-        for at in range(size):
-            if ids[at] >= SHARED_IDS:
-                made = pair(ids[at], weights[at])
-            else:
-                if reaching(shared_ids, ids[at])[ids[at]] is None:
-                    shared_ids[ids[at]] = ids[at]
-                made = pair(shared_ids[ids[at]], weights[at])
-            Py_INCREF(made)
-            PyList_SET_ITEM(pairs, at, made)
-    finally:
-        if collecting:
-            PyGC_Enable()
+    for at in range(size):
+        if ids[at] < len(shared_ids):
+            FS_PREFETCH_READ(PyList_GET_ITEM(shared_ids, ids[at]))
+    for at in range(size):
+        if ids[at] >= SHARED_IDS:
+            made = pair(ids[at], weights[at])
+        else:
+            if grown_to(shared_ids, ids[at])[ids[at]] is None:
+                shared_ids[ids[at]] = ids[at]
+            made = pair(shared_ids[ids[at]], weights[at])
+        pairs[at] = made
     return untracked(pairs)
 
 

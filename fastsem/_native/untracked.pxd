@@ -1,7 +1,8 @@
-"""Lists and tuples that the garbage collector does not walk.
+"""Bags of words that the garbage collector does not walk.
 
-Results hold only strings and numbers, so they are in no cycle. Left tracked, a corpus of them
-starts one full collection after another, and those take longer than making it.
+Left tracked, a list of them takes two to four times as long to make, since each collection visits
+every pair. They hold only numbers, so they are in no cycle. The price is that a cycle which a user
+makes through one, by appending to it, is never freed. Lists of tokens gain too little to pay that.
 """
 
 

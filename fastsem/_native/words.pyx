@@ -8,7 +8,6 @@ from libc.string cimport memcmp
 from libcpp.string cimport string
 
 from fastsem._native.encoder cimport is_missing
-from fastsem._native.untracked cimport untracked
 
 from unicodedata import category
 
@@ -119,7 +118,7 @@ def find_words(str text not None, int inside, Py_ssize_t shortest, Py_ssize_t lo
         if shortest <= at - start <= longest and (underscored or text[start] != "_"):
             words.append(cut(text, start, at, hash))
         at += 1
-    return untracked(words)
+    return words
 
 
 def is_unspaced(str word not None):
