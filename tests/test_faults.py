@@ -341,5 +341,6 @@ def test_bags_that_the_collector_skips_hold_only_numbers_and_free_what_is_added(
 @pytest.mark.parametrize("exponent", sorted({0, 1, 254, *floats.OWN_EXPONENTS}))
 def test_a_slice_of_all_floats_is_written_exactly(exponent):
     last = (1 << 23) - floats.RUN
-    for sign, mantissa in enumerate([0, last, np.random.default_rng(exponent).integers(last)]):
+    anywhere = np.random.default_rng(exponent).integers(last)
+    for sign, mantissa in enumerate([0, 1 << 22, last, anywhere]):  # 1 << 22 makes 3 and 6
         floats.check(sign % 2, exponent, int(mantissa))

@@ -105,4 +105,4 @@ cdef inline char* write_small(char* at, double value, int exponent) noexcept nog
     at += 14 - zeros - shorter
     while (at - 1)[0] == b"0":
         at -= 1
-    return at
+    return at - <int>((at - 1)[0] == b".")  # 3, not "3."
