@@ -64,6 +64,17 @@ def test_scores_side_by_side(model, tests, rng):
     assert len(evaluation.table(scores, sections=True)) == len(rows) + 2
 
 
+def test_files_of_one_name_get_a_row_each(model, tmp_path):
+    for folder, scores in ("alike", (9, 1, 9)), ("unlike", (1, 9, 1)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "p.csv").write_text("a1,a2,{}\na1,b1,{}\nc1,c2,{}\n".format(*scores))
+    tests = evaluation.TestSets.at(tmp_path / "alike", tmp_path / "unlike")
+    assert evaluation.table(evaluation.evaluate({"model": model}, tests))[1:] == [
+        [str(tmp_path / "alike" / "p.csv"), "Spearman", "0.866 (100%)"],
+        [str(tmp_path / "unlike" / "p.csv"), "Spearman", "-0.866 (100%)"],
+    ]
+
+
 def test_entities_in_each_scheme():
     tags = ["I-A", "I-A", "B-A", "I-B", "O", "S-A", "B-A", "E-A", "I-A", "I-A"]
     found = list(entities(tags, [0] * 9 + [1]))

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,7 +18,16 @@ _NOTES = re.compile(r"readme|licen[cs]e|instructions", re.IGNORECASE)
 
 
 class Score(NamedTuple):
-    """`value` is NaN if too little was covered. `coverage` is how much of the test counted."""
+    """One model's result on one test set.
+
+    Attributes:
+        model: The model's name.
+        test: The file's name, or its path if another test set has the same name.
+        section: The section of the analogies, or None for a whole test set.
+        measure: One of "accuracy", "Spearman" and "F1".
+        value: The result, or NaN if too little of the test was covered.
+        coverage: The share of the test that the vectors have words for.
+    """
 
     model: str
     test: str
@@ -29,7 +39,13 @@ class Score(NamedTuple):
 
 @dataclasses.dataclass
 class TestSets:
-    """Files of analogy questions, of word pairs with scores, and of text with named entities."""
+    """The files to evaluate on. `TestSets.at` sorts files into the three kinds.
+
+    Args:
+        analogies: Files of analogy questions.
+        pairs: Files of word pairs with similarity scores.
+        tagging: CoNLL files of text with named entities.
+    """
 
     __test__ = False  # for pytest, which goes by the name
 
@@ -39,16 +55,26 @@ class TestSets:
 
     @classmethod
     def at(cls, *paths: FilePath) -> "TestSets":
-        """Files, or those in folders, by their endings: .txt, .tsv, .tab, .csv and .conll.
+        """Find test sets, and tell their kinds by their endings.
 
-        A .txt file holds analogies or word pairs. In a folder, a README and the like is left out.
+        A .txt file holds analogies or word pairs; .tsv, .tab and .csv hold pairs; and .conll holds
+        named entities.
+
+        Args:
+            *paths: Files, or folders of them. In a folder, a README and the like is left out.
+
+        Returns:
+            The test sets.
+
+        Raises:
+            ValueError: A path is not a folder and has none of those endings.
         """
         pairs: list[Path] = []
         found = {".txt": [], ".tsv": pairs, ".tab": pairs, ".csv": pairs, ".conll": []}
         for path in map(Path, paths):
             listed = (file for file in path.glob("[!.]*") if not _NOTES.match(file.name))
             for file in sorted(listed) if path.is_dir() else [path]:
-                if (ending := _plain(file).suffix.lower()) in found:
+                if (ending := _uncompressed(file).suffix.lower()) in found:
                     has_pairs = ending == ".txt" and not holds_analogies(file)
                     (pairs if has_pairs else found[ending]).append(file)
                 elif file == path:
@@ -56,7 +82,7 @@ class TestSets:
         return cls(found[".txt"], pairs, found[".conll"])
 
     def check(self) -> None:
-        """Read them all, so that a fault in one shows before any long work."""
+        """Read all the files, and raise ValueError if there are none or one is malformed."""
         if not any(dataclasses.astuple(self)):
             raise ValueError("there are no test sets")
         for path in self.analogies:
@@ -70,20 +96,35 @@ class TestSets:
 def evaluate(
     models: Mapping[str, Any], test_sets: TestSets, restrict_vocab: int = 30_000
 ) -> list[Score]:
-    """Score each model, or KeyedVectors, ignoring letter case.
+    """Score several models on several test sets, ignoring letter case.
 
-    Analogies get their accuracy among the `restrict_vocab` commonest words, in all and by section;
-    pairs, Spearman's correlation; and entities, `tagging_f1`.
+    Analogies get their accuracy, in all and by section. Word pairs get Spearman's correlation, and
+    named entities get `tagging_f1`.
+
+    Args:
+        models: Models or `KeyedVectors`, by name.
+        test_sets: The files to evaluate on.
+        restrict_vocab: Analogies are asked and answered among this many of the most frequent words.
+
+    Returns:
+        A list of scores, which `table` lays out.
+
+    Raises:
+        ValueError: There are no test sets, or one is malformed.
     """
     test_sets.check()
+    short = {
+        path: _uncompressed(path).name for paths in dataclasses.astuple(test_sets) for path in paths
+    }
+    uses = Counter(short.values())
     return [
-        Score(name, _plain(path).name, *figures)
+        Score(name, short[path] if uses[short[path]] == 1 else str(path), *figures)
         for name, model in models.items()
-        for path, *figures in _figures(getattr(model, "wv", model), test_sets, restrict_vocab)
+        for path, *figures in _scores(getattr(model, "wv", model), test_sets, restrict_vocab)
     ]
 
 
-def _figures(vectors: Any, test_sets: TestSets, restrict_vocab: int) -> Iterator[tuple[Any, ...]]:
+def _scores(vectors: Any, test_sets: TestSets, restrict_vocab: int) -> Iterator[tuple[Any, ...]]:
     for path in test_sets.analogies:
         *sections, total = vectors.evaluate_word_analogies(path, restrict_vocab)[1]
         for section in total, *sections:
@@ -101,7 +142,19 @@ def _figures(vectors: Any, test_sets: TestSets, restrict_vocab: int) -> Iterator
 
 
 def table(scores: Iterable[Score], sections: bool = False) -> list[list[str]]:
-    """Rows of cells under a row of headings: a column for each model, with coverage in brackets."""
+    """Lay scores out as a table, with a column for each model and coverage in brackets.
+
+    Args:
+        scores: What `evaluate` returned.
+        sections: Whether to add a row for each section of the analogies.
+
+    Returns:
+        Rows of strings, of which the first holds the headings.
+
+    Example:
+        >>> table([Score("cbow", "men.tsv", None, "Spearman", 0.6, 0.98)])
+        [['test', 'measure', 'cbow'], ['men.tsv', 'Spearman', '0.600 (98%)']]
+    """
     rows: dict[tuple[str, str | None, str], dict[str, str]] = {}
     for score in scores:
         if sections or score.section is None:
@@ -115,5 +168,5 @@ def table(scores: Iterable[Score], sections: bool = False) -> list[list[str]]:
     ]
 
 
-def _plain(path: FilePath) -> Path:
+def _uncompressed(path: FilePath) -> Path:
     return Path(path).with_suffix("") if compression_of(path) else Path(path)
