@@ -23,6 +23,7 @@ from fastsem import loading
 from fastsem._progress import is_watched
 from fastsem.corpora.readers import Text8Corpus
 from fastsem.formats.files import reading, writing
+from fastsem.text.display import repr_showing
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +55,9 @@ def load_data():
 
 
 class Records:
-    """A dict for each line of a file: JSON, or else columns under a line of their names."""
+    """A corpus with a dict for each line of the file `fn`, which holds JSON Lines, CSV or TSV."""
+
+    __repr__ = repr_showing("fn")
 
     def __init__(self, fn: str) -> None:
         self.fn = fn
@@ -80,7 +83,21 @@ def _next_of_any_length(rows: Iterator[dict[str, Any]]) -> dict[str, Any] | None
 
 
 def info(name: str | None = None, show_only_latest: bool = True, name_only: bool = False) -> Any:
-    """The catalogue, or its entry for `name`. Offline, it is the one that was fetched last."""
+    """Describe the corpora and models that `load` can fetch.
+
+    Offline, the answer comes from the catalogue that was fetched last.
+
+    Args:
+        name: The one corpus or model to describe. By default all are described.
+        show_only_latest: Whether to leave out entries that have been superseded.
+        name_only: Whether to list only the names.
+
+    Returns:
+        The entry for `name`, or else a dict of the entries under "corpora" and "models".
+
+    Raises:
+        ValueError: The name is unknown, or the catalogue cannot be fetched and there is no copy.
+    """
     catalogue = _catalogue()
     if name is not None:
         return _find(catalogue, name)[1]
@@ -96,18 +113,30 @@ def info(name: str | None = None, show_only_latest: bool = True, name_only: bool
 
 
 def load(name: str, return_path: bool = False) -> Any:
-    """A model, a corpus that can be iterated again and again, or with `return_path` its file.
+    """Open a corpus or model of the catalogue, downloading it if that has not been done.
 
-    It is downloaded once, and checked against the catalogue's checksum. What gensim has downloaded
-    already is used too.
+    Files are kept under `BASE_DIR`, where gensim keeps them too.
+
+    Args:
+        name: Its name, such as "text8". `info` lists them.
+        return_path: Whether to return the file's path instead of opening it.
+
+    Returns:
+        A model or `KeyedVectors`, a corpus that can be iterated many times, or the path. A data set
+        that is one JSON document is returned parsed.
+
+    Raises:
+        ValueError: The name is unknown, the catalogue cannot be fetched, or the download does not
+            match its checksum.
+        OSError: The download fails.
     """
-    known = _remembered()
+    known = _cached_catalogue()
     is_known = known and any(name in known[kind] for kind in _KINDS)
     kind, entry = _find(known if is_known else _catalogue(), name)
-    path = _cached(name, entry)
+    path = _cached_path(name, entry)
     if not path.exists():
         kind, entry = _find(_catalogue(), name) if is_known else (kind, entry)
-        _download(name, entry, path := _cached(name, entry))
+        _download(name, entry, path := _cached_path(name, entry))
     if return_path:
         return str(path)
     if kind == "models":
@@ -125,7 +154,7 @@ def _own_folder() -> Path:
     return Path(BASE_DIR, "fastsem")
 
 
-def _remembered() -> Any:
+def _cached_catalogue() -> Any:
     for path in _own_folder() / "list.json", Path(BASE_DIR, "information.json"):
         with contextlib.suppress(OSError, ValueError):
             return _parse(path.read_bytes())
@@ -147,7 +176,7 @@ def _catalogue() -> Any:
         response.raise_for_status()
         catalogue = _parse(response.content)
     except (OSError, ValueError) as error:
-        if not (catalogue := _remembered()):
+        if not (catalogue := _cached_catalogue()):
             raise ValueError(
                 f"cannot fetch {DATA_LIST_URL}, and there is no copy: {error}"
             ) from error
@@ -167,7 +196,7 @@ def _find(catalogue: Any, name: str) -> tuple[str, dict[str, Any]]:
     raise ValueError(f"there is no corpus or model {name!r}: see info(name_only=True)")
 
 
-def _cached(name: str, entry: dict[str, Any]) -> Path:
+def _cached_path(name: str, entry: dict[str, Any]) -> Path:
     if not (_PLAIN_NAME.fullmatch(name) and _PLAIN_NAME.fullmatch(entry["file_name"])):
         raise ValueError(f"the catalogue's file for {name!r} is not a plain name")
     path, earlier = (Path(at, name, entry["file_name"]) for at in (BASE_DIR, _own_folder()))

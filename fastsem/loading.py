@@ -24,8 +24,29 @@ def load(
 ) -> Any:
     """Open a model that fastsem, gensim or fastText saved, or a file of vectors.
 
-    Those may be word2vec's, GloVe's or fastText's, or in any format of `KeyedVectors.export`. The
-    kind of file is told from its contents. The other arguments are as in `SaveLoad.load`.
+    Vectors may be in the format of word2vec, GloVe or fastText, or in any format of
+    `KeyedVectors.export`. The kind of file is told from its contents, and no code from it is run.
+
+    Args:
+        source: A path, URL or open binary file. It may be compressed.
+        mmap: Map a model's arrays instead of reading them: "r", "c" (copy on write) or "r+".
+        trusted: Functions and classes of your own that the file may name, as in `SaveLoad.load`.
+        verify_mapped: Whether to check mapped arrays for damage, which reads the file once.
+
+    Returns:
+        The model, or a `KeyedVectors` for a file of vectors.
+
+    Raises:
+        ValueError: The file is damaged, of an unknown kind, or names something that is not trusted;
+            or `mmap` is given for a file of vectors.
+        EOFError: The file ends too soon.
+        OSError: The file cannot be read or mapped.
+
+    Example:
+        >>> from fastsem.corpora import Dictionary
+        >>> Dictionary([["a", "b"]]).save("terms.model")
+        >>> load("terms.model")
+        Dictionary<2 unique tokens: ['a', 'b']>
     """
     with reading(source) as file:
         head = read_head(file)

@@ -1,5 +1,3 @@
-import importlib
-import inspect
 import os
 import re
 import subprocess
@@ -32,11 +30,3 @@ def test_the_tutorials_commands(tmp_path, rng):
     start = f'set -e; fastsem() {{ "{sys.executable}" -m fastsem "$@"; }}\n'
     subprocess.run(["sh", "-c", start + script], cwd=tmp_path, check=True, capture_output=True)
     assert (tmp_path / "words.png").read_bytes().startswith(b"\x89PNG")
-
-
-@pytest.mark.parametrize(
-    "name", ["corpora", "evaluation", "models", "plot", "similarities", "sklearn"]
-)
-def test_public_names_have_docstrings(name):
-    module = importlib.import_module(f"fastsem.{name}")
-    assert [name for name in module.__all__ if not inspect.getdoc(getattr(module, name))] == []

@@ -12,7 +12,7 @@ from fastsem._native.phrase_table cimport PhraseTable, Word, Words, extend
 from fastsem._native.trie cimport ABSENT, ROOT, Trie, child, count_of, hash_of
 
 cdef enum:
-    SIEVE_BITS = 1 << 21
+    BLOOM_BITS = 1 << 21
     MOST_REMEMBERED = 1 << 21  # distinct tokens, between calls
 
 
@@ -52,7 +52,7 @@ cdef class Joiner:
     cdef object extra
     cdef double threshold, min_count, corpus_tokens
     cdef Py_ssize_t version
-    cdef vector[uint64_t] sieve
+    cdef vector[uint64_t] bloom
     cdef size_t tokens_read
     cdef dict spellings  # by node
     cdef SentenceEncoder reader
@@ -74,15 +74,15 @@ cdef class Joiner:
         cdef int32_t node
         cdef double score
         cdef Word word
-        if self.sieve.empty() and self.can_sift():
+        if self.bloom.empty() and self.can_filter():
             self.tokens_read += size
             if self.tokens_read > trie.nodes.size() // 16:  # by now it would have paid for itself
-                self.make_sieve(trie)
+                self.make_bloom(trie)
         for at in range(size):
             word = words.known[ids[at]]
             if word.connector:
                 continue
-            if last >= 0 and not (last + 1 == at and self.sifts_out(words.known[ids[last]], word)):
+            if last >= 0 and not (last + 1 == at and self.rules_out(words.known[ids[last]], word)):
                 node = words.known[ids[last]].node
                 for between in range(last + 1, at + 1):
                     node = extend(words, node, ids[between])
@@ -97,13 +97,13 @@ cdef class Joiner:
             last = -1 if word.empty or word.node == ABSENT else at
         return 0
 
-    cdef inline bint can_sift(self):
+    cdef inline bint can_filter(self):
         """Whether a pair's node tells its two words, and the scoring is known to refuse most."""
         return self.scoring != CUSTOM and len(self.words.table.delimiter) == 1
 
-    cdef int make_sieve(self, Trie* trie) except -1:
-        """A bit for the hash of each pair that passes. Unlike the trie, it stays in the cache."""
-        cdef vector[uint64_t] sieve = vector[uint64_t](SIEVE_BITS // 64)
+    cdef int make_bloom(self, Trie* trie) except -1:
+        """A Bloom filter, with one hash, of the pairs that pass. It stays in the CPU cache."""
+        cdef vector[uint64_t] bloom = vector[uint64_t](BLOOM_BITS // 64)
         cdef double least = self.min_count if self.scoring == NPMI or self.threshold >= 0 else 0
         cdef int32_t node, parent, atom
         cdef uint32_t bit
@@ -111,23 +111,23 @@ cdef class Joiner:
             parent, atom = trie.nodes[node].parent, trie.nodes[node].atom
             if count_of(trie, node) >= max(least, 1.0):
                 if self.score(trie, parent, child(trie, ROOT, atom, False), node) > self.threshold:
-                    bit = hash_of(parent, atom) % SIEVE_BITS
-                    sieve[bit >> 6] |= <uint64_t>1 << (bit & 63)
-        self.sieve.swap(sieve)
+                    bit = hash_of(parent, atom) % BLOOM_BITS
+                    bloom[bit >> 6] |= <uint64_t>1 << (bit & 63)
+        self.bloom.swap(bloom)
         return 0
 
-    cdef inline bint sifts_out(self, Word first, Word second) noexcept:
-        if self.sieve.empty() or second.atom < ABSENT:
+    cdef inline bint rules_out(self, Word first, Word second) noexcept:
+        if self.bloom.empty() or second.atom < ABSENT:
             return False
-        cdef uint32_t bit = hash_of(first.node, second.atom) % SIEVE_BITS
-        return not self.sieve[bit >> 6] >> (bit & 63) & 1
+        cdef uint32_t bit = hash_of(first.node, second.atom) % BLOOM_BITS
+        return not self.bloom[bit >> 6] >> (bit & 63) & 1
 
     cdef inline double score(self, Trie* trie, int32_t first, int32_t second,
                              int32_t node) except? -1:
         cdef int64_t pair = count_of(trie, node)
         if self.scoring == STORED:
             stored = self.extra[pair - 1]
-            return INFINITY if type(stored) is dict else stored  # which passes the sieve
+            return INFINITY if type(stored) is dict else stored  # which passes the filter
         cdef int64_t a = count_of(trie, first), b = count_of(trie, second)
         if a <= 0 or b <= 0:
             return -INFINITY

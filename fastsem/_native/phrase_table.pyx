@@ -221,7 +221,7 @@ cdef class Words:
 
 cdef inline void look_ahead(Words words, const int32_t* ids, Py_ssize_t at,
                             Py_ssize_t size) noexcept nogil:
-    """Ask for the memory of the pairs to come, in stages."""
+    """Prefetch the words, links and nodes of the pairs to come, in stages."""
     cdef const Word* known = words.known.data()
     cdef Trie* trie = &words.table.trie
     cdef Py_ssize_t far = at + AHEAD, middle = at + 2 * AHEAD // 3, near = at + AHEAD // 3

@@ -115,7 +115,7 @@ cdef class Tally:
                     self.places[ids[at]] = PENDING
                     unseen.push_back(ids[at])
             if unseen.size():
-                self.admit(unseen)
+                self.assign_ids(unseen)
                 unseen.clear()
             self.documents += 1
             for at in range(starts[document], starts[document + 1]):
@@ -124,7 +124,7 @@ cdef class Tally:
                 count.last_document = self.documents
                 count.occurrences += 1
 
-    cdef int admit(self, vector[int32_t]& unseen) except -1:
+    cdef int assign_ids(self, vector[int32_t]& unseen) except -1:
         cdef list terms = [as_term(self.tokens[id]) for id in unseen]
         cdef size_t at
         for term in sorted(terms) if len(terms) > 1 else terms:

@@ -19,8 +19,8 @@ cdef struct Node:
 
 
 cdef struct Link:
-    uint32_t hash  # its top bits are its place, so a larger table fills from left to right
-    int32_t node   # ROOT in an empty place
+    uint32_t hash  # its top bits are its slot, so a larger table fills from left to right
+    int32_t node   # ROOT in an empty slot
 
 
 cdef struct Trie:
@@ -35,7 +35,7 @@ cdef inline uint32_t hash_of(int32_t parent, int32_t atom) noexcept nogil:
 
 
 cdef inline void prefetch(Trie* trie, int32_t parent, int32_t atom, bint node) noexcept nogil:
-    """Ask for a child's link; or once that has come, for its node."""
+    """Prefetch a child's link or, once that is in the cache, its node."""
     cdef Link* link = &trie.links[hash_of(parent, atom) >> trie.shift]
     FS_PREFETCH_READ(<void*>&trie.nodes[link.node] if node else <void*>link)
 
@@ -54,7 +54,7 @@ cdef inline int enlarge(Trie* trie) except -1 nogil:
         with gil:
             raise ValueError(f"there may be at most {INT32_MAX // 2} distinct words and phrases")
     if trie.nodes.capacity() < 2 * trie.links.size():
-        trie.nodes.reserve(8 * trie.links.size())  # untouched room is free, and moving is not
+        trie.nodes.reserve(8 * trie.links.size())  # untouched pages cost nothing; copying does
     links.resize(2 * trie.links.size())
     trie.shift -= 1
     for old in range(trie.links.size()):

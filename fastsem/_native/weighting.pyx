@@ -96,7 +96,7 @@ cdef class Weighting:
                         raise ValueError(f"this weighting cannot take a count of {counts[at]}")
                 new_ids[kept], weights[kept] = ids[at], own
                 kept += 1
-        norm += self.measure(weights, kept)
+        norm += self.norm_of(weights, kept)
         divisor = (1 - self.slope) * self.pivot + self.slope * norm
         divisor = divisor if divisor else 1
         size, kept = kept, 0
@@ -140,7 +140,7 @@ cdef class Weighting:
             return 1 + log2(1 + log2(count))
         return (1 + log2(count)) / summary
 
-    cdef inline double measure(self, const double* weights, Py_ssize_t size) noexcept nogil:
+    cdef inline double norm_of(self, const double* weights, Py_ssize_t size) noexcept nogil:
         cdef double total = 0
         cdef Py_ssize_t at
         if self.norm == L2:

@@ -64,8 +64,8 @@ cdef inline uint8_t kind_of(uint32_t point) except 0:
     return kinds[point] if kinds[point] else classify(point)
 
 
-cdef inline str cut(str text, Py_ssize_t start, Py_ssize_t end, uint32_t hash):
-    """A word that was seen lately is the same object again, which takes no further memory."""
+cdef inline str interned(str text, Py_ssize_t start, Py_ssize_t end, uint32_t hash):
+    """The substring, from a cache of recent words, so that repeats take no further memory."""
     cdef int width = PyUnicode_KIND(text)
     cdef const char* data = <const char*>PyUnicode_DATA(text)
     cdef PyObject** slot = &recent[hash * 0x9E3779B1U >> 16]
@@ -116,7 +116,7 @@ def find_words(str text not None, int inside, Py_ssize_t shortest, Py_ssize_t lo
                 break
             hash, at = 33 * hash + point, at + 1
         if shortest <= at - start <= longest and (underscored or text[start] != "_"):
-            words.append(cut(text, start, at, hash))
+            words.append(interned(text, start, at, hash))
         at += 1
     return words
 

@@ -81,7 +81,7 @@ class Bags(NamedTuple):
 
 
 class CorpusABC(SaveLoad):
-    """Anything that yields documents as lists of (id, weight) pairs, again on each pass."""
+    """The base of corpora, which yield documents as lists of (id, weight) pairs on each pass."""
 
     def __iter__(self) -> Iterator[Any]:
         raise NotImplementedError
@@ -156,9 +156,16 @@ def peek(items: Any, test: Callable[[Any], bool]) -> tuple[bool, Any]:
 
 
 def is_corpus(obj: Any) -> tuple[bool, Any]:
-    """Whether it is a corpus and not a document; and itself, or its stand-in if it is an iterator.
+    """Tell a corpus from a single document.
 
     Any class with "Corpus" in its name is a corpus, and an empty list is a document.
+
+    Args:
+        obj: The object in question. Its first item may be read.
+
+    Returns:
+        Whether it is a corpus, and the object to use from now on: `obj` itself or, for an iterator,
+        one that still has the first item.
     """
     if type(obj) is list:
         return bool(obj) and _is_bag(obj[0]), obj

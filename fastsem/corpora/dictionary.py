@@ -23,7 +23,7 @@ from fastsem.formats.files import Source
 from fastsem.storage.saveload import SaveLoad
 
 _PRUNE_EVERY = 10_000  # documents
-_FEW = 4  # documents, which do not repay setting up an encoder
+_FEW_DOCUMENTS = 4  # are counted directly, since setting up an encoder would take longer
 
 
 class Dictionary(SaveLoad, Mapping[int, str]):
@@ -31,13 +31,26 @@ class Dictionary(SaveLoad, Mapping[int, str]):
 
     Args:
         documents: Lists of tokens, a reader of files, `RawText` or an `EncodedCorpus`.
-        prune_at: Every 10,000 documents, keep only so many of the commonest terms. None keeps all.
+        prune_at: Every 10,000 documents, only this many terms are kept, by document frequency. None
+            keeps all.
+
+    Raises:
+        TypeError: A document is a string instead of a list, or a token is not a string.
 
     Attributes:
         token2id: The ids, by token.
-        dfs: By id, how many documents hold the term.
-        cfs: By id, how often it occurs.
-        num_docs: The documents counted; `num_pos` is their tokens, and `num_nnz` their pairs.
+        dfs: The document frequencies, by id: how many documents hold the term.
+        cfs: The collection frequencies, by id: how often the term occurs.
+        num_docs: The number of documents counted.
+        num_pos: The number of tokens in them.
+        num_nnz: The number of (id, count) pairs in their bags of words.
+
+    Example:
+        >>> dictionary = Dictionary([["the", "cat", "sat"], ["the", "dog"]])
+        >>> dictionary.token2id
+        {'cat': 0, 'sat': 1, 'the': 2, 'dog': 3}
+        >>> dictionary.doc2bow(["the", "dog", "saw", "the", "cat"])
+        [(0, 1), (2, 2), (3, 1)]
     """
 
     _gensim_names = ("gensim.corpora.dictionary.Dictionary",)
@@ -56,36 +69,48 @@ class Dictionary(SaveLoad, Mapping[int, str]):
             self.add_documents(documents, prune_at)
 
     def __getitem__(self, tokenid: int) -> str:
+        """Return the token whose id is `tokenid`, or raise KeyError."""
         if len(self.id2token) != len(self.token2id):
             self.id2token = {term: token for token, term in self.token2id.items()}
         return self.id2token[tokenid]
 
     def __iter__(self) -> Iterator[int]:
+        """Iterate over the ids."""
         return iter(self.keys())
 
     def __len__(self) -> int:
         return len(self.token2id)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         first = [token for token, _ in zip(self.token2id, range(5), strict=False)]
         return f"{type(self).__name__}<{len(self)} unique tokens: {first}{'...' * (len(self) > 5)}>"
 
     def keys(self) -> list[int]:  # type: ignore[override]
+        """Return a list of the ids."""
         return list(self.token2id.values())
 
     iterkeys, iteritems, itervalues = __iter__, Mapping.items, Mapping.values
 
     @classmethod
     def from_documents(cls, documents: Sentences) -> "Dictionary":
+        """Return a new dictionary of `documents`, which are lists of tokens."""
         return cls(documents)
 
     @classmethod
     def from_corpus(cls, corpus: Any, id2word: Mapping[int, str] | None = None) -> "Dictionary":
-        """From bags of words. Without `id2word`, the tokens are the ids as strings."""
+        """Make a dictionary from documents that are bags of words already.
+
+        Args:
+            corpus: The bags of words, or a SciPy matrix of terms x documents.
+            id2word: The tokens, by id. By default they are the ids as strings.
+
+        Returns:
+            A new dictionary with the corpus's ids and counts.
+        """
         self, found = cls(), TermStatistics.of(bag_batches(corpus))
         self.num_docs, self.num_nnz = found.documents, found.entries
-        self.num_pos, self.dfs = _plain(found.sums.sum()), found.document_counts()
-        self.cfs = {term: _plain(total) for term, total in found.by_id(found.sums).items()}
+        self.num_pos, self.dfs = _int_if_whole(found.sums.sum()), found.document_counts()
+        self.cfs = {term: _int_if_whole(total) for term, total in found.by_id(found.sums).items()}
         if id2word is None:
             id2word = {term: str(term) for term in range(max(self.dfs, default=-1) + 1)}
         self.token2id = {as_term(token): term for term, token in id2word.items()}
@@ -93,9 +118,18 @@ class Dictionary(SaveLoad, Mapping[int, str]):
         return self
 
     def add_documents(self, documents: Sentences, prune_at: int | None = 2_000_000) -> None:
-        """Count more documents. Each one's new tokens get the next ids, in sorted order."""
+        """Count more documents. Each one's new tokens get the next ids, in sorted order.
+
+        Args:
+            documents: Lists of tokens, or any other corpus of them.
+            prune_at: Every 10,000 documents, only this many terms are kept, which may renumber
+                them. None keeps all.
+
+        Raises:
+            TypeError: A document is a string instead of a list, or a token is not a string.
+        """
         is_full = prune_at is not None and len(self.token2id) > prune_at
-        if type(documents) is list and len(documents) <= _FEW and not is_full:
+        if type(documents) is list and len(documents) <= _FEW_DOCUMENTS and not is_full:
             for document in documents:
                 self.doc2bow(document, allow_update=True)
             return
@@ -106,8 +140,8 @@ class Dictionary(SaveLoad, Mapping[int, str]):
                 starts = text.starts
                 while len(starts) > 1:
                     if not done % _PRUNE_EVERY and prune_at is not None and len(self) > prune_at:
-                        self._absorb(tally)
-                        if not (pruned and self._drop_latest_singles(len(self) - prune_at)):
+                        self._add_counts(tally)
+                        if not (pruned and self._drop_latest_singletons(len(self) - prune_at)):
                             self.filter_extremes(0, 1.0, prune_at)
                             pruned = all(map(self.dfs.get, self.token2id.values()))
                             tally = Tally(self.token2id, self._next_id())
@@ -115,12 +149,12 @@ class Dictionary(SaveLoad, Mapping[int, str]):
                     tally.add(text.ids, starts[: count + 1], tokens)
                     starts, done = starts[count:], done + count
         finally:
-            self._absorb(tally)
+            self._add_counts(tally)
             if pruned:
                 self.compactify()
 
-    def _drop_latest_singles(self, count: int) -> bool:
-        """Pruning's usual outcome, at little cost, if so many terms are in just one document.
+    def _drop_latest_singletons(self, count: int) -> bool:
+        """Prune quickly by dropping the `count` newest terms of document frequency 1, if it can.
 
         It leaves gaps among the ids, but their order is the same as if it had not.
         """
@@ -133,7 +167,7 @@ class Dictionary(SaveLoad, Mapping[int, str]):
             self.cfs.pop(term, None)
         return True
 
-    def _absorb(self, tally: Tally) -> None:
+    def _add_counts(self, tally: Tally) -> None:
         self._next = len(self), tally.next_id
         documents, entries, tokens = tally.move_to(self.dfs, self.cfs)
         self.num_docs += documents
@@ -146,7 +180,7 @@ class Dictionary(SaveLoad, Mapping[int, str]):
             self._next = len(self), max(len(self), max(self.token2id.values(), default=-1) + 1)
         return self._next[1]
 
-    def _admit(self, tokens: Collection[str]) -> range:
+    def _assign_ids(self, tokens: Collection[str]) -> range:
         """Give new tokens the next ids."""
         terms = range(first := self._next_id(), first + len(tokens))
         self.token2id.update(zip(tokens, terms, strict=True))
@@ -156,10 +190,19 @@ class Dictionary(SaveLoad, Mapping[int, str]):
     def doc2bow(
         self, document: Iterable[Any], allow_update: bool = False, return_missing: bool = False
     ) -> Any:
-        """The (id, count) pairs of the known tokens, in order of id.
+        """Turn a document into a bag of words.
 
-        `allow_update` first counts the document as `add_documents` does. `return_missing` adds a
-        second result, the counts of the tokens that were unknown.
+        Args:
+            document: A list of tokens.
+            allow_update: Whether to count the document first, as `add_documents` does.
+            return_missing: Whether to report the tokens that were out of vocabulary.
+
+        Returns:
+            The (id, count) pairs of the known tokens, in order of id. With `return_missing`, that
+            list and a dict of the counts of the tokens that were unknown.
+
+        Raises:
+            TypeError: The document is a string instead of a list, or a token is not a string.
         """
         if not (allow_update or return_missing):
             return bag_of(document, self.token2id)
@@ -168,7 +211,7 @@ class Dictionary(SaveLoad, Mapping[int, str]):
         missing = dict(sorted(missing.items())) if len(missing) > 1 else missing
         if allow_update:
             if missing:
-                bag += zip(self._admit(missing), missing.values(), strict=True)
+                bag += zip(self._assign_ids(missing), missing.values(), strict=True)
             tokens = count_bag(bag, self.dfs, self.cfs)
             self.num_docs += 1
             self.num_nnz += len(bag)
@@ -176,20 +219,33 @@ class Dictionary(SaveLoad, Mapping[int, str]):
         return (bag, missing) if return_missing else bag
 
     def doc2idx(self, document: Iterable[Any], unknown_word_index: int = -1) -> list[int]:
+        """Return the id of each token in `document`, or `unknown_word_index` if it has none."""
         find = self.token2id.get
         return [find(token, unknown_word_index) for token in map(as_term, as_list(document))]
 
     def corpus2bow(self, documents: Sentences) -> CountedCorpus:
-        """`doc2bow` of each document, lazily and in native batches."""
+        """Turn a whole corpus into bags of words, far faster than `doc2bow` does one by one.
+
+        Args:
+            documents: Lists of tokens, or any other corpus of them.
+
+        Returns:
+            A lazy corpus, which reads `documents` again on each pass.
+
+        Example:
+            >>> texts = [["a", "b", "a"], ["b"]]
+            >>> list(Dictionary(texts).corpus2bow(texts))
+            [[(0, 2), (1, 1)], [(1, 1)]]
+        """
         return CountedCorpus(documents, self)
 
     def term_document_matrix(self, documents: Sentences) -> Csr:
-        """The counts as a SciPy matrix with a row for each id and a column for each document."""
+        """Return the counts in `documents` as a SciPy matrix of terms x documents."""
         corpus = self.corpus2bow(documents)
         return Bags.joined(corpus.batches()).csr(corpus.num_terms).T
 
     def most_common(self, n: int | None = None) -> list[tuple[str, int]]:
-        """Tokens and how often they occur, commonest first and then in order of id."""
+        """Return the `n` most frequent tokens, or all, with their counts. Ties go by id."""
         ranked = [(-count, term) for term, count in self.cfs.items()]
         ranked = sorted(ranked)[:n] if n is None or n < 0 else heapq.nsmallest(n, ranked)
         return [(self[term], -count) for count, term in ranked]
@@ -201,9 +257,16 @@ class Dictionary(SaveLoad, Mapping[int, str]):
         keep_n: int | None = 100_000,
         keep_tokens: Iterable[str] | None = None,
     ) -> None:
-        """Keep terms in at least `no_below` documents and at most the share `no_above` of them.
+        """Drop the terms that are too rare or too common, and renumber the rest.
 
-        Then keep the `keep_n` commonest of those, `keep_tokens` first, and renumber.
+        Args:
+            no_below: The fewest documents that a term must be in.
+            no_above: The largest share of the documents that it may be in.
+            keep_n: The most terms to keep of those, by document frequency. None sets no limit.
+            keep_tokens: Tokens that pass both tests, and come first under `keep_n`.
+
+        Raises:
+            ValueError: `no_above` is negative.
         """
         most = int(real_number("no_above", no_above, least=0) * self.num_docs)
         ids, dfs = self._document_counts()
@@ -214,6 +277,7 @@ class Dictionary(SaveLoad, Mapping[int, str]):
         self.filter_tokens(good_ids=ids[good[:keep_n]].tolist())
 
     def filter_n_most_frequent(self, remove_n: int) -> None:
+        """Drop the `remove_n` terms that are in the most documents, and renumber the rest."""
         ids, dfs = self._document_counts()
         self.filter_tokens(bad_ids=ids[np.argsort(-dfs, kind="stable")[:remove_n]].tolist())
 
@@ -241,12 +305,20 @@ class Dictionary(SaveLoad, Mapping[int, str]):
         self.id2token, self._next = {}, (0, 0)
 
     def patch_with_special_tokens(self, special_token_dict: Mapping[str, int]) -> None:
-        """Give tokens the ids asked for. Those that had the ids move, with their counts."""
+        """Give some tokens, such as one for padding, the ids that you choose.
+
+        Args:
+            special_token_dict: The wanted ids, by token. A token that had one of them moves to
+                another id, with its counts.
+
+        Raises:
+            ValueError: Two tokens are to have the same id.
+        """
         if len(set(special_token_dict.values())) < len(special_token_dict):
             raise ValueError("two special tokens cannot share an id")
         owners = {term: token for token, term in self.token2id.items()}
         for token, wanted in special_token_dict.items():
-            old = self.token2id[token] if token in self.token2id else self._admit([token])[0]
+            old = self.token2id[token] if token in self.token2id else self._assign_ids([token])[0]
             owners[old] = token
             for table in owners, self.dfs, self.cfs:
                 _swap(table, old, wanted)
@@ -255,12 +327,19 @@ class Dictionary(SaveLoad, Mapping[int, str]):
         self.id2token, self._next = {}, (0, 0)
 
     def merge_with(self, other: Mapping[int, str]) -> VocabTransform:
-        """Add another's tokens and counts. The result turns its bags of words into this one's."""
+        """Add the tokens and counts of another dictionary to this one.
+
+        Args:
+            other: A `Dictionary`, or any mapping from id to token.
+
+        Returns:
+            A transformation that turns the other's bags of words into this one's.
+        """
         terms = list(other)
         tokens = list(
             other.token2id if type(other) is Dictionary else map(other.__getitem__, terms)
         )
-        self._admit(dict.fromkeys(itertools.filterfalse(self.token2id.__contains__, tokens)))
+        self._assign_ids(dict.fromkeys(itertools.filterfalse(self.token2id.__contains__, tokens)))
         new_ids = dict(zip(terms, map(self.token2id.__getitem__, tokens), strict=True))
         for own, name in (self.dfs, "dfs"), (self.cfs, "cfs"):
             theirs = dict(getattr(other, name, {}))
@@ -271,13 +350,32 @@ class Dictionary(SaveLoad, Mapping[int, str]):
         return VocabTransform(new_ids)
 
     def save_as_text(self, fname: Source, sort_by_word: bool = True) -> None:
-        """Write the number of documents, then lines of id, token and document count."""
+        """Write the number of documents, then lines of id, token and document frequency.
+
+        Args:
+            fname: The path or open binary file to write.
+            sort_by_word: Whether the lines are in order of token, or else of falling frequency.
+
+        Raises:
+            ValueError: A token holds a line break.
+        """
         rows = [(term, token, self.dfs.get(term, 0)) for token, term in self.token2id.items()]
         rows.sort(key=operator.itemgetter(1 if sort_by_word else 2), reverse=not sort_by_word)
         term_lists.write(fname, self.num_docs, rows)
 
     @classmethod
     def load_from_text(cls, fname: Source) -> "Dictionary":
+        """Read what `save_as_text` wrote.
+
+        Args:
+            fname: The path or open file to read.
+
+        Returns:
+            A new dictionary. Its `cfs` is empty, since the file does not hold them.
+
+        Raises:
+            ValueError: The file is empty, or a line is malformed or repeats a token or an id.
+        """
         self = cls()
         self.num_docs, rows = term_lists.read(fname)
         for term, token, df in rows:
@@ -289,7 +387,7 @@ class Dictionary(SaveLoad, Mapping[int, str]):
         return {"cfs": {}, **state}
 
 
-def _plain(number: float) -> Any:
+def _int_if_whole(number: float) -> Any:
     return int(number) if number == int(number) else float(number)
 
 

@@ -9,10 +9,16 @@ from fastsem.corpora.readers import LineReader
 from fastsem.corpora.sources import as_source, first_present, is_source
 from fastsem.corpora.text_source import TextSource
 from fastsem.formats.files import Source
+from fastsem.text.display import repr_showing
 
 
 class TaggedDocument(NamedTuple):
-    """A list of tokens, and the tags whose vectors it trains: strings, or row numbers."""
+    """A document for Doc2Vec.
+
+    Args:
+        words: A list of tokens.
+        tags: A list of the tags whose vectors it trains: strings, or row numbers.
+    """
 
     words: Any
     tags: Any
@@ -26,7 +32,12 @@ class DocumentLines(LineReader):
 
 
 class TaggedLineDocument:
-    """The lines of a file as documents, each tagged with its number from 0."""
+    """The lines of the path or open file `source` as documents, tagged with their numbers from 0.
+
+    Empty lines count too. Tokens are what stands between spaces.
+    """
+
+    __repr__ = repr_showing("source")
 
     def __init__(self, source: Source) -> None:
         self.source = source

@@ -18,17 +18,31 @@ from fastsem.corpora.text_source import Encoding, TextSource
 
 
 class EncodedCorpus(TextSource):
-    """A corpus that has been tokenised and counted, to pass to any number of models.
+    """A corpus that has been tokenised and counted once, to pass to any number of models.
 
-    Give `sentences`, any corpus of token lists, or `corpus_file`, whatever `TextFiles` takes.
-    `workers` threads read them.
-    A token takes 4 bytes and a sentence 8; past `memory_limit` they move to a temporary file.
+    Args:
+        sentences: Any corpus of token lists.
+        corpus_file: Files to read instead, in any form that `TextFiles` takes.
+        workers: The number of threads that read. None or -1 means all usable cores.
+        memory_limit: The bytes to keep in memory, at 4 a token and 8 a sentence. Past that, the
+            text moves to a temporary file.
+
+    Raises:
+        TypeError: Both or neither of `sentences` and `corpus_file` are given, or the sentences are
+            not lists of tokens.
 
     Attributes:
-        tokens: The distinct tokens, in order of first sight.
+        tokens: The distinct tokens, in order of first occurrence.
         counts: How often each of them occurs.
         ids: The whole text, as positions in `tokens`.
         ends: Where in `ids` each sentence ends.
+
+    Example:
+        >>> corpus = EncodedCorpus([["a", "b", "a"], ["c"]])
+        >>> corpus
+        <EncodedCorpus: 2 sentences, 4 tokens, 3 distinct>
+        >>> corpus.token_counts()
+        {'a': 2, 'b': 1, 'c': 1}
     """
 
     _sound: tuple[Any, Any, int] = None, None, 0
@@ -53,15 +67,18 @@ class EncodedCorpus(TextSource):
     def from_arrays(
         cls, ids: ArrayLike, ends: ArrayLike, tokens: Sequence[Hashable] | None = None
     ) -> "EncodedCorpus":
-        """A corpus from a copy of ids that you already have.
+        """Make a corpus from a copy of ids that you already have.
 
         Args:
             ids: The whole text, as whole numbers.
             ends: Where in `ids` each sentence ends.
             tokens: What each id stands for. By default the ids are the tokens.
 
+        Returns:
+            The corpus, whose own `ids` are renumbered in order of first occurrence.
+
         Raises:
-            ValueError: An id has no token, or `ends` do not rise to `len(ids)`.
+            ValueError: An id has no token, tokens repeat, or `ends` do not rise to `len(ids)`.
         """
         ids, ends = _checked(ids, ends, None if tokens is None else len(tokens))
         self = cls(IntegerSentences(ids, np.append(np.int64(0), ends)))
@@ -73,7 +90,7 @@ class EncodedCorpus(TextSource):
         return self
 
     def checked(self) -> Batch:
-        """The text. The kernels trust it, so any part that has been replaced is checked first."""
+        """Return `ids` and `ends` for the kernels, or raise ValueError if they are invalid."""
         ids, ends, count = self._sound
         same = ids is self.ids and ends is self.ends and count <= len(self.tokens)
         if same and not (ids.flags.writeable or ends.flags.writeable):
@@ -82,7 +99,7 @@ class EncodedCorpus(TextSource):
         return Batch(np.array(ids, np.int32), ends)
 
     def token_counts(self) -> dict[Any, int]:
-        """Each token's count, in order of first sight."""
+        """Return a dict of each token's count, in order of first occurrence."""
         return dict(zip(self.tokens, self.counts.tolist(), strict=True))
 
     def __setstate__(self, state: dict[str, Any]) -> None:

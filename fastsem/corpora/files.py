@@ -11,6 +11,7 @@ from fastsem.formats.corpus.fields import Field
 from fastsem.formats.corpus.listing import Paths, as_paths, list_files
 from fastsem.formats.corpus.passages import Passage
 from fastsem.formats.corpus.reader import Reader
+from fastsem.text.display import repr_showing
 
 
 class TextFiles(StoredText):
@@ -22,12 +23,25 @@ class TextFiles(StoredText):
     Args:
         paths: A file, folder, pattern, URL or open file, or a list of them. They may be compressed,
             or in .zip or .tar archives.
-        format: "lines", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "mediawiki" or
+        format: One of "lines", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "mediawiki" and
             "wikiextractor". By default each file's name and first bytes tell.
         field: The column of a table that holds strings or lists of tokens. By default it is "text",
-            or the only column of text. For a CSV or TSV file with no header, its number from 0.
-        encoding: Of files that are not UTF-8.
+            or the only column of text. For a CSV or TSV file with no header, give its number from
+            0.
+        encoding: The encoding of files that are not UTF-8.
+
+    Raises:
+        FileNotFoundError: On reading, a path does not exist.
+        ValueError: The options do not fit the format or, on reading, a file is malformed.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("notes.jsonl").write_text('{"id": 1, "text": "two words"}')
+        >>> list(TextFiles("notes.jsonl"))
+        [['two', 'words']]
     """
+
+    __repr__ = repr_showing("paths")
 
     def __init__(
         self,
@@ -39,9 +53,6 @@ class TextFiles(StoredText):
     ) -> None:
         self.reader = Reader(format, field, encoding)
         self.paths = as_paths(paths)
-
-    def __repr__(self) -> str:
-        return f"<TextFiles: {self.paths!r:.200}>"
 
     @functools.cached_property
     def input_files(self) -> list[Any]:

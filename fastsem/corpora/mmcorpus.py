@@ -23,11 +23,28 @@ _LEAST_WEIGHT = 1e-12
 
 
 class MmCorpus(BagCorpus):
-    """The rows of a file, as documents. It may be compressed, or open already.
+    """Bags of words that are streamed from a Matrix Market file, one from each row.
+
+    Args:
+        fname: A path, URL or open file. It may be compressed.
+        index_fname: The index that `serialize` wrote. By default it is looked for beside the file.
+
+    Raises:
+        ValueError: The file is malformed, or the index belongs to another corpus.
 
     Attributes:
-        num_docs: The number of documents; likewise `num_terms`, and `num_nnz` for pairs.
-        index: Where each document starts, if `serialize` wrote that; `corpus[i]` needs it.
+        num_docs: The number of documents.
+        num_terms: The number of terms.
+        num_nnz: The number of (id, weight) pairs.
+        index: The byte at which each document starts, or None. `corpus[i]` needs it.
+
+    Example:
+        >>> MmCorpus.serialize("corpus.mm", [[(0, 1), (2, 0.5)], [(1, 2)]])
+        >>> corpus = MmCorpus("corpus.mm")
+        >>> corpus
+        MmCorpus(2 documents, 3 features, 3 non-zero entries)
+        >>> corpus[1]
+        [(1, 2.0)]
     """
 
     _gensim_names = ("gensim.corpora.mmcorpus.MmCorpus",)
@@ -44,7 +61,7 @@ class MmCorpus(BagCorpus):
     def __len__(self) -> int:
         return self.num_docs
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return (
             f"MmCorpus({self.num_docs} documents, {self.num_terms} features, "
             f"{self.num_nnz} non-zero entries)"
@@ -79,6 +96,19 @@ class MmCorpus(BagCorpus):
         yield from _as_bags(rows, ids, weights, done, header.rows)
 
     def __getitem__(self, docno: Any) -> Any:
+        """Look documents up by number.
+
+        Args:
+            docno: A number, a slice, or a list or array of numbers.
+
+        Returns:
+            The bag of words for a number, or else a lazy corpus.
+
+        Raises:
+            RuntimeError: The corpus has no index.
+            IndexError: The number is out of range.
+            ValueError: `docno` is of another type, or the file no longer matches its index.
+        """
         if self.index is None:
             raise RuntimeError("this corpus has no index: write it with MmCorpus.serialize")
         if isinstance(docno, (slice, list, np.ndarray)):
@@ -88,7 +118,18 @@ class MmCorpus(BagCorpus):
         return self.docbyoffset(self.index[docno], range(len(self))[docno])
 
     def docbyoffset(self, offset: int, expected: int | None = None) -> Bag:
-        """The document that starts at a byte of the file; an offset of -1 is an empty one."""
+        """Read the document that starts at a byte of the file.
+
+        Args:
+            offset: An entry of `index`. -1 stands for an empty document.
+            expected: The document's number, if it is to be checked.
+
+        Returns:
+            The bag of words.
+
+        Raises:
+            ValueError: No such document starts there.
+        """
         if offset == -1:
             return []
         bag: Bag = []
@@ -118,13 +159,24 @@ class MmCorpus(BagCorpus):
         progress_cnt: int | None = None,
         metadata: bool = False,
     ) -> list[int]:
-        """Write the documents, and return where each starts. `id2word` sets the number of terms.
+        """Write a corpus in Matrix Market format, without an index.
 
-        With `metadata`, the corpus yields (document, anything) pairs, and the second halves are
-        pickled in `fname.metadata.cpickle`. `progress_cnt` has nothing to change.
+        Args:
+            fname: The path or open binary file to write.
+            corpus: Bags of words, or a SciPy matrix of terms x documents. It is read once.
+            id2word: A mapping whose largest id sets the number of terms.
+            progress_cnt: This is accepted for gensim's sake, and changes nothing.
+            metadata: Whether the corpus yields (document, anything) pairs. The second halves are
+                pickled in `fname.metadata.cpickle`.
+
+        Returns:
+            The byte at which each document starts, or -1 for an empty one.
+
+        Raises:
+            ValueError: An id is beyond `id2word`, or a weight is not finite.
         """
         extras: dict[int, Any] = {}
-        matrix = _gather(_split_off(corpus, extras) if metadata else corpus, id2word)
+        matrix = _gather(_without_metadata(corpus, extras) if metadata else corpus, id2word)
         head = matrix_market.Header.text(matrix.shape[0], matrix.shape[1], matrix.nnz)
         offsets: list[int] = []
         with writing(fname) as file:
@@ -150,7 +202,17 @@ class MmCorpus(BagCorpus):
         labels: None = None,
         metadata: bool = False,
     ) -> None:
-        """`save_corpus`, and an index in `fname.index` so that documents can be looked up."""
+        """Write a corpus in Matrix Market format, with an index for looking documents up.
+
+        Args:
+            fname, corpus, id2word, progress_cnt, metadata: These are as in `save_corpus`.
+            index_fname: Where to write the index. By default it is `fname.index`.
+            labels: This must be None, since the format has no labels.
+
+        Raises:
+            ValueError: An id is beyond `id2word`, or a weight is not finite.
+            TypeError: `labels` is given.
+        """
         if labels is not None:
             raise TypeError("Matrix Market files have no labels")
         offsets = cls.save_corpus(fname, corpus, id2word, progress_cnt, metadata)
@@ -185,7 +247,7 @@ def _as_bags(rows: Any, ids: Any, weights: Any, first: int, stop: int) -> Iterat
         yield Bags(starts - starts[0], ids[own].astype(np.int32), weights[own])
 
 
-def _split_off(corpus: Any, extras: dict[int, Any]) -> Iterator[Any]:
+def _without_metadata(corpus: Any, extras: dict[int, Any]) -> Iterator[Any]:
     had = getattr(corpus, "metadata", None)
     if had is not None:
         corpus.metadata = True

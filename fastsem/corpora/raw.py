@@ -11,6 +11,7 @@ from fastsem.corpora.in_memory import TextIterable, TokenIterable
 from fastsem.corpora.sources import CorpusFile, as_text_source
 from fastsem.corpora.splitting import StoredText
 from fastsem.corpora.text_source import TextSource
+from fastsem.text.display import repr_showing
 from fastsem.text.tokenizer import AnyTokenizer, Tokenizer, is_chunk_tokenizer, tokens_of
 
 
@@ -19,14 +20,25 @@ class RawText(TextSource):
 
     Args:
         texts: Strings, each a sentence or document: any iterable, or a column of Arrow, pandas,
-            polars or `datasets`. One that is missing or has no words is an empty list.
-        corpus_file: Instead, whatever `TextFiles` takes; or a `TextFiles` or a `LineSentence`.
-        tokenizer: A `Tokenizer`, or any function from a string to its tokens. By default
+            polars or `datasets`. One that is missing or has no words gives an empty list.
+        corpus_file: Files to read instead: whatever `TextFiles` takes, a `TextFiles` or a
+            `LineSentence`.
+        tokenizer: A `Tokenizer`, or any function from a string to its tokens. The default is
             `Tokenizer()`. That class and `str.split` run natively, on all threads.
         keep_empty: Whether a file's lines without words count, so that documents keep their lines'
             numbers. A table's rows always do.
-        options: `format`, `field` and `encoding`, as for `TextFiles`.
+        **options: `format`, `field` and `encoding`, as for `TextFiles`.
+
+    Raises:
+        TypeError: Both or neither of `texts` and `corpus_file` are given, `texts` is one string, or
+            there are options but no paths.
+
+    Example:
+        >>> list(RawText(["The cat sat.", None, "Well-fed, too!"]))
+        [['the', 'cat', 'sat'], [], ['well-fed', 'too']]
     """
+
+    __repr__ = repr_showing("corpus", "tokenizer")
 
     def __init__(
         self,

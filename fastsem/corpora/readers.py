@@ -15,6 +15,7 @@ from fastsem.formats.corpus.listing import visible_entries
 from fastsem.formats.corpus.passages import Passage
 from fastsem.formats.corpus.reader import Reader
 from fastsem.formats.files import FilePath, Source
+from fastsem.text.display import repr_showing
 from fastsem.text.tokenizer import ChunkTokenizer
 
 logger = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ class LineReader(StoredText):
     """Files as lines, with no look at their format."""
 
     _split_lines = True
+    __repr__ = repr_showing("input_files", "max_sentence_length", "limit")
 
     def __init__(
         self,
@@ -64,10 +66,23 @@ class LineReader(StoredText):
 
 
 class LineSentence(LineReader):
-    """The lines of a file, as lists of tokens. Lines with no tokens are left out.
+    """The lines of a file, as lists of the tokens between spaces. Empty lines are left out.
 
-    `source` is a path, compressed or not, or an open file. Long lines are cut into sentences of
-    `max_sentence_length` tokens, and only the first `limit` lines are read.
+    Args:
+        source: A path, URL or open file of UTF-8 text. It may be compressed.
+        max_sentence_length: Longer lines are cut into sentences of this many tokens. None leaves
+            them whole.
+        limit: The number of lines to read. By default all are read.
+
+    Raises:
+        OSError: On reading, the file cannot be opened.
+        UnicodeDecodeError: On reading, a line is not UTF-8.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("corpus.txt").write_text("one two three")
+        >>> list(LineSentence("corpus.txt", max_sentence_length=2))
+        [['one', 'two'], ['three']]
     """
 
     def __init__(
@@ -83,7 +98,13 @@ class LineSentence(LineReader):
 class PathLineSentences(LineReader):
     """Like `LineSentence`, for the files directly in a folder, in order of name.
 
-    `limit` applies to each. `TextFiles` reads subfolders too.
+    Args:
+        source: A folder, or one file. Subfolders are left out; `TextFiles` reads those too.
+        max_sentence_length: Longer lines are cut into sentences of this many tokens.
+        limit: The number of lines to read from each file. By default all are read.
+
+    Raises:
+        ValueError: `source` does not exist.
     """
 
     def __init__(
@@ -103,7 +124,7 @@ class PathLineSentences(LineReader):
 
 
 class Text8Corpus(LineReader):
-    """A file as one run of tokens, cut into sentences of `max_sentence_length`."""
+    """The file `fname` as one run of tokens, cut into sentences of `max_sentence_length`."""
 
     _split_lines = False
 

@@ -94,7 +94,7 @@ def split(
         if chosen := tokenizer or (Tokenizer() if is_prose else None):
             yield from _tokenised(run, encoder, threads, chosen, own)
         elif kind is TokenLists:
-            yield from _overlapped((_listed(passage, encoder) for passage in run), threads)
+            yield from _pipelined((_listed(passage, encoder) for passage in run), threads)
         else:
             yield from _scanned(run, encoder, threads, None, own)
 
@@ -137,14 +137,14 @@ def _scanned(
         _Step(partial(scan, bundle), sum(len(block) for _, block in bundle))
         for bundle in _bundles(passages, table)
     )
-    for batch in _overlapped(steps, threads):
+    for batch in _pipelined(steps, threads):
         yield batch
         if scanner.line > cutting.last_line:
             return
     yield Batch(*scanner.finish())
 
 
-def _overlapped(steps: Iterator[_Step], threads: int) -> Iterator[Batch]:
+def _pipelined(steps: Iterator[_Step], threads: int) -> Iterator[Batch]:
     """Take each step while reading, and perhaps decompressing and parsing, the next."""
     step = next(steps, None)
     while step is not None:

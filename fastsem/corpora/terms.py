@@ -17,6 +17,7 @@ from fastsem.config import thread_count
 from fastsem.corpora.bags import BagCorpus, Bags
 from fastsem.corpora.batch import Batch, Sentences
 from fastsem.corpora.encoded import stream
+from fastsem.text.display import repr_showing
 
 _STEPS_A_TOKEN = 32
 
@@ -42,6 +43,7 @@ class CountedCorpus(BagCorpus):
     """`dictionary.doc2bow(document)` for each document."""
 
     _whole = True
+    __repr__ = repr_showing("documents", "dictionary")
 
     def __init__(self, documents: Sentences, dictionary: Any) -> None:
         self.documents, self.dictionary = documents, dictionary

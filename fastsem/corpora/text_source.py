@@ -52,7 +52,7 @@ class TextSource(ABC):
         """One pass in bounded memory: batches of whole sentences, each with the tokens that it
         numbers. That list only grows, until it is replaced."""
         encoder = SentenceEncoder()
-        wholes = whole_sentences(_forgetting(self.batches(encoder, threads), encoder))
+        wholes = whole_sentences(_with_bounded_vocabulary(self.batches(encoder, threads), encoder))
         return ((batch, encoder.tokens) for batch in wholes)
 
     def encode(
@@ -89,7 +89,7 @@ class TextSource(ABC):
         return decode(self.stream(1))
 
 
-def _forgetting(batches: Iterable[Batch], encoder: SentenceEncoder) -> Iterator[Batch]:
+def _with_bounded_vocabulary(batches: Iterable[Batch], encoder: SentenceEncoder) -> Iterator[Batch]:
     for batch in batches:
         yield batch
         if len(encoder.tokens) > _MOST_REMEMBERED and len(batch.ids) in batch.ends[-1:]:

@@ -9,21 +9,34 @@ from fastsem.corpora.bags import CorpusABC
 from fastsem.corpora.dictionary import Dictionary
 from fastsem.formats.files import located, name_of, reading
 from fastsem.parsing import preprocessing
+from fastsem.text.display import repr_showing
 from fastsem.text.simple import deaccent, simple_tokenize
 
 Filter = Callable[[Any], Any]
 
 
 class TextCorpus(CorpusABC):
-    """Reads `input` once for its `dictionary`, unless given one, and again on each pass.
+    """The lines of a file as bags of words. The file is read again on each pass.
 
-    A line goes through `character_filters`, `tokenizer` and `token_filters`. By default they
-    lower-case it, remove accents, and drop stop words and tokens under three letters. For other
-    input, override `getstream` or `get_texts`. With `metadata`, each document comes in a pair with
-    `(its line's number,)`.
+    For other kinds of input, override `getstream` or `get_texts`.
+
+    Args:
+        input: A path or an open file, with a document on each line.
+        dictionary: The `Dictionary` to use. Without one, the input is read at once to build it.
+        metadata: Whether each document comes in a pair with `(its line's number,)`.
+        character_filters: Functions that are applied to each line in turn. By default they
+            lower-case it, remove accents and collapse white space.
+        tokenizer: A function from the filtered line to its tokens. The default is
+            `simple_tokenize`.
+        token_filters: Functions that are applied to the list of tokens in turn. By default they
+            drop stop words and tokens of under three letters.
+
+    Raises:
+        UnicodeDecodeError: A line is not UTF-8.
     """
 
     _gensim_names = ("gensim.corpora.textcorpus.TextCorpus",)
+    __repr__ = repr_showing("input", "dictionary")
 
     def __init__(
         self,
@@ -48,6 +61,7 @@ class TextCorpus(CorpusABC):
         self.init_dictionary(dictionary)
 
     def init_dictionary(self, dictionary: Dictionary | None) -> None:
+        """Use `dictionary`, or if it is None, build one by reading the input."""
         self.dictionary = Dictionary() if dictionary is None else dictionary
         if dictionary is None and self.input is not None:
             wanted, self.metadata = self.metadata, False
@@ -66,7 +80,7 @@ class TextCorpus(CorpusABC):
         return self.length
 
     def getstream(self) -> Iterator[Any]:
-        """The lines as the file gives them: bytes, unless it was opened as text."""
+        """Yield the lines as the file gives them: bytes, unless it was opened as text."""
         count = 0
         with reading(self.input) as file:
             if file is self.input:
@@ -78,6 +92,7 @@ class TextCorpus(CorpusABC):
         self.length = count
 
     def get_texts(self) -> Iterator[Any]:
+        """Yield each line's tokens, paired with `(its number,)` if `metadata` is set."""
         for number, line in enumerate(self.getstream()):
             try:
                 tokens = self.preprocess_text(line)
@@ -86,11 +101,12 @@ class TextCorpus(CorpusABC):
             yield (tokens, (number,)) if self.metadata else tokens
 
     def preprocess_text(self, text: Any) -> Any:
+        """Return the tokens of `text`, after all the filters."""
         *_, (_, tokens) = self.step_through_preprocess(text)
         return tokens
 
     def step_through_preprocess(self, text: Any) -> Iterator[tuple[Filter, Any]]:
-        """Each step, with what it made."""
+        """Yield each filter and the tokeniser in turn, with what `text` has become after it."""
         for step in *self.character_filters, self.tokenizer, *self.token_filters:
             text = step(text)
             text = list(text) if isinstance(text, Iterator) else text
@@ -99,16 +115,31 @@ class TextCorpus(CorpusABC):
     def sample_texts(
         self, n: int, seed: int | None = None, length: int | None = None
     ) -> Iterable[list[str]]:
-        """`n` random documents of the first `length`, in their order, as tokens."""
+        """Choose documents at random, without replacement.
+
+        Args:
+            n: The number of documents.
+            seed: The same seed gives the same sample.
+            length: Only this many of the first documents are candidates. By default all are.
+
+        Returns:
+            An iterator over their lists of tokens, in the corpus's order.
+
+        Raises:
+            ValueError: On iterating, `n` is negative or over `length`, or the corpus ends too soon.
+        """
+        return map(self.preprocess_text, self._sample(self.getstream(), n, seed, length))
+
+    def _sample(
+        self, items: Iterator[Any], n: int, seed: int | None, length: int | None
+    ) -> Iterator[Any]:
         length = len(self) if length is None else length
         if not 0 <= n <= length:
             raise ValueError(f"cannot sample {n} of {length} documents")
         chosen = set(random.Random(seed).sample(range(length), n))
-        for number, line in enumerate(self.getstream()):
-            if not chosen:
-                return
+        for number, item in zip(range(max(chosen, default=-1) + 1), items, strict=False):
             if number in chosen:
                 chosen.remove(number)
-                yield self.preprocess_text(line)
+                yield item
         if chosen:
             raise ValueError(f"the corpus has fewer than {length} documents")

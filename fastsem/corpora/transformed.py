@@ -6,12 +6,14 @@ from typing import Any
 from fastsem._sparse import is_sparse
 from fastsem.corpora.bags import Bag, BagCorpus, Bags, CorpusABC, bag_batches, is_corpus
 from fastsem.storage.saveload import SaveLoad
+from fastsem.text.display import repr_showing
 
 
 class TransformationABC(SaveLoad):
-    """`model[document]` is a document, and `model[corpus]` a corpus that is worked out lazily."""
+    """The base of models that turn documents into other documents."""
 
     def __getitem__(self, vec: Any) -> Any:
+        """Return the transformed document `vec`, or for a corpus a lazy corpus of them."""
         raise NotImplementedError
 
     def _apply(self, corpus: Any, chunksize: int | None = None, **kwargs: Any) -> Any:
@@ -19,7 +21,16 @@ class TransformationABC(SaveLoad):
 
 
 class TransformedCorpus(CorpusABC):
-    """`obj[document]` for each document. Other keywords become attributes of `corpus`."""
+    """A lazy corpus of `obj[document]` for each document of another.
+
+    Args:
+        obj: The model to apply.
+        corpus: The documents, which are read again on each pass.
+        chunksize: This is kept for gensim's sake, and changes no result.
+        **kwargs: Attributes to set on `corpus`.
+    """
+
+    __repr__ = repr_showing("obj", "corpus")
 
     def __init__(self, obj: Any, corpus: Any, chunksize: int | None = None, **kwargs: Any) -> None:
         self.obj, self.corpus, self.chunksize, self.metadata = obj, corpus, chunksize, False
@@ -33,11 +44,12 @@ class TransformedCorpus(CorpusABC):
         return (self.obj[document] for document in self.corpus)
 
     def __getitem__(self, docno: Any) -> Any:
+        """Return document `docno`, transformed. Raise RuntimeError if `corpus` has no indexing."""
         if not hasattr(self.corpus, "__getitem__"):
             raise RuntimeError(f"a {type(self.corpus).__name__} cannot be indexed")
-        return self._through(self.corpus[docno])
+        return self._transformed(self.corpus[docno])
 
-    def _through(self, documents: Any) -> Any:
+    def _transformed(self, documents: Any) -> Any:
         return self.obj[documents]
 
 
@@ -78,5 +90,5 @@ class BatchedCorpus(BagCorpus, TransformedCorpus):
     def batches(self) -> Iterator[Bags]:
         return (self.obj._batch(bags, *self.options) for bags in bag_batches(self.corpus))
 
-    def _through(self, documents: Any) -> Any:
+    def _transformed(self, documents: Any) -> Any:
         return self.obj._transform(documents, *self.options)

@@ -7,10 +7,16 @@ from typing import Any
 import numpy as np
 
 from fastsem.corpora.bags import BagCorpus, Bags, CorpusABC, row_batches
+from fastsem.text.display import repr_showing
 
 
 class Dense2Corpus(BagCorpus):
-    """The columns of an array as documents, or else its rows."""
+    """The array `dense` as a corpus, without the entries whose magnitude is up to 1e-9.
+
+    The documents are its columns if `documents_columns`, or else its rows.
+    """
+
+    __repr__ = repr_showing(documents=len)
 
     def __init__(self, dense: Any, documents_columns: bool = True) -> None:
         self.dense = dense.T if documents_columns else dense
@@ -23,7 +29,9 @@ class Dense2Corpus(BagCorpus):
 
 
 class Sparse2Corpus(BagCorpus):
-    """The columns of a SciPy matrix as documents, or else its rows."""
+    """The SciPy matrix `sparse` as a corpus: its columns if `documents_columns`, or its rows."""
+
+    __repr__ = repr_showing("num_terms", documents=len)
 
     def __init__(self, sparse: Any, documents_columns: bool = True) -> None:
         self.sparse = sparse.tocsc() if documents_columns else sparse.tocsr().T
@@ -34,6 +42,7 @@ class Sparse2Corpus(BagCorpus):
 
     @property
     def num_terms(self) -> int:
+        """The number of terms that the matrix has room for."""
         return int(self.sparse.shape[0])
 
     def __len__(self) -> int:
@@ -43,6 +52,7 @@ class Sparse2Corpus(BagCorpus):
         return row_batches(self.sparse.T)
 
     def __getitem__(self, key: Any) -> Any:
+        """Return the document numbered `key`, or a corpus for a slice or a list of numbers."""
         if not isinstance(key, (int, np.integer)):
             return Sparse2Corpus(self.sparse[:, slice(None) if key is ... else key])
         column = range(len(self))[key]
@@ -52,7 +62,12 @@ class Sparse2Corpus(BagCorpus):
 
 
 class SlicedCorpus(CorpusABC):
-    """The documents that a slice or a list of numbers picks."""
+    """The documents of `corpus` that `slice_` picks.
+
+    That is a slice or, if the corpus can be indexed, a list or array of numbers.
+    """
+
+    __repr__ = repr_showing("corpus", "slice_")
 
     def __init__(self, corpus: Any, slice_: Any) -> None:
         self.corpus, self.slice_ = corpus, slice_
@@ -71,7 +86,9 @@ class SlicedCorpus(CorpusABC):
 
 
 class ClippedCorpus(CorpusABC):
-    """The first `max_docs` documents."""
+    """The first `max_docs` documents of `corpus`, or all of them for None."""
+
+    __repr__ = repr_showing("corpus", "max_docs")
 
     def __init__(self, corpus: Any, max_docs: int | None = None) -> None:
         self.corpus, self.max_docs = corpus, max_docs
@@ -84,7 +101,9 @@ class ClippedCorpus(CorpusABC):
 
 
 class RepeatCorpus(CorpusABC):
-    """`reps` documents, going round the corpus as often as that takes."""
+    """A corpus of `reps` documents, which goes round `corpus` as often as that takes."""
+
+    __repr__ = repr_showing("corpus", "reps")
 
     def __init__(self, corpus: Any, reps: int) -> None:
         self.corpus, self.reps = corpus, reps

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import multiprocessing
 import os
-import random
 import signal
 import sys
 from collections.abc import Callable, Container, Iterable, Iterator
@@ -40,19 +39,25 @@ _SCHEMAS = "http://www.mediawiki.org/xml/export-"
 
 
 def remove_template(s: str) -> str:
-    """The text without `{{templates}}`. One that is never closed takes the rest with it."""
+    """Return the markup `s` without `{{templates}}`. One that never closes takes the rest too."""
     return Markup(s).without_templates()
 
 
 def remove_file(s: str) -> str:
-    """The text with captions in place of `[[File:...]]` and `[[Image:...]]`."""
+    """Return the markup `s` with captions in place of `[[File:...]]` and `[[Image:...]]`."""
     return Markup(s).without_files()
 
 
 def remove_markup(text: str, promote_remaining: bool = True, simplify_links: bool = True) -> str:
-    """The text without templates, tags, footnotes, categories and the frames of tables.
+    """Remove templates, tags, footnotes, categories and the frames of tables from wikitext.
 
-    `simplify_links` keeps only the labels of links, and `promote_remaining` drops all brackets.
+    Args:
+        text: The markup.
+        promote_remaining: Whether to drop all square brackets that are left.
+        simplify_links: Whether to keep only the labels of links.
+
+    Returns:
+        The plain text.
     """
     return Markup(text).as_gensim_cleans_it(promote_remaining, simplify_links)
 
@@ -61,13 +66,25 @@ def remove_markup(text: str, promote_remaining: bool = True, simplify_links: boo
 def filter_wiki(
     raw: str | bytes, promote_remaining: bool = True, simplify_links: bool = True
 ) -> str:
-    """`remove_markup`, after decoding entities."""
+    """Decode wikitext and its HTML entities, then remove its markup.
+
+    Args:
+        raw: The markup. Bytes that are not UTF-8 are dropped.
+        promote_remaining, simplify_links: These are as in `remove_markup`.
+
+    Returns:
+        The plain text.
+
+    Example:
+        >>> filter_wiki("{{stub}}[[Paris|The capital]] &amp; more")
+        'The capital & more'
+    """
     text = decode_htmlentities(to_unicode(raw, errors="ignore"))
     return remove_markup(text, promote_remaining, simplify_links)
 
 
 def find_interlinks(raw: str | bytes) -> list[tuple[str, str]]:
-    """The target and the label of each link to another page."""
+    """Return the target and the label of each link to another page in the markup `raw`."""
     links = []
     for line in filter_wiki(raw, promote_remaining=False, simplify_links=False).split("\n"):
         for piece in line.split("]]")[:-1]:
@@ -85,7 +102,17 @@ def tokenize(
     token_max_len: float = TOKEN_MAX_LEN,
     lower: bool = True,
 ) -> list[str]:
-    """The runs of letters of those lengths, less any that start with "_"."""
+    """Find the runs of letters and underscores in a text, less any that start with "_".
+
+    Args:
+        content: The text. Bytes that are not UTF-8 are dropped.
+        token_min_len: The fewest characters in a token.
+        token_max_len: The most characters in a token.
+        lower: Whether to lower-case the text first.
+
+    Returns:
+        A list of the tokens.
+    """
     text, longest = to_unicode(content, errors="ignore"), int(min(token_max_len, sys.maxsize))
     inside = Kind.LETTER | Kind.UNDERSCORE
     return find_words(text.lower() if lower else text, inside, token_min_len, longest, False)
@@ -98,13 +125,22 @@ def process_article(
     token_max_len: int = TOKEN_MAX_LEN,
     lower: bool = True,
 ) -> Article:
-    """From `(markup, title, id)` to `(tokens, title, id)`."""
+    """Remove an article's markup and tokenise it.
+
+    Args:
+        args: The article's markup, title and id.
+        tokenizer_func: A function of the plain text and the next three arguments.
+        token_min_len, token_max_len, lower: These are as in `tokenize`.
+
+    Returns:
+        The article's tokens, title and id.
+    """
     text, title, page_id = args
     return tokenizer_func(filter_wiki(text), token_min_len, token_max_len, lower), title, page_id
 
 
 def get_namespace(tag: str) -> str:
-    """The XML namespace in one of a dump's tags, as ElementTree spells them."""
+    """Return the XML namespace of a MediaWiki element's `tag`, or else raise ValueError."""
     if not (tag.startswith("{" + _SCHEMAS) and "}" in tag):
         raise ValueError(f"{tag} is not a tag of a MediaWiki dump")
     return tag[1 : tag.index("}")]
@@ -112,22 +148,30 @@ def get_namespace(tag: str) -> str:
 
 @storable("gensim.corpora.wikicorpus.filter_example")
 def filter_example(elem: Element, text: str | None, *args: Any, **kwargs: Any) -> bool:
-    """A `filter_articles` that keeps what the German Wikipedia marks as excellent or good."""
+    """Return whether the German Wikipedia marks a page's `text` as excellent or good.
+
+    This is an example of a `filter_articles`. It ignores `elem`, `args` and `kwargs`.
+    """
     closed = (text or "").rpartition("}}")[0]
     return "{{Exzellent" in closed or "{{Lesenswert" in closed
 
 
 def init_to_ignore_interrupt() -> None:
-    """For a worker process: leave Ctrl-C to its parent."""
+    """Make a worker process leave Ctrl-C to its parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def extract_pages(
     f: Source, filter_namespaces: Namespaces = False, filter_articles: ArticleFilter | None = None
 ) -> Iterator[tuple[str, str, str]]:
-    """The title, markup and id of every page. The markup is empty where a filter rejects it.
+    """Read the pages of a MediaWiki dump.
 
-    The filters are those of `WikiCorpus`.
+    Args:
+        f: The dump, as a path or an open file.
+        filter_namespaces, filter_articles: These are as in `WikiCorpus`.
+
+    Yields:
+        The title, markup and id of every page. The markup is empty where a filter rejects it.
     """
     with reading(f) as file:
         for pages in Dump(file, name_of(f)).batches(threads=1):
@@ -137,11 +181,8 @@ def extract_pages(
 
 
 def _wanted_text(page: Page, namespaces: Any, keep: ArticleFilter | None) -> str:
-    if namespaces:
-        named = [namespaces] if isinstance(namespaces, (str, int)) else namespaces
-        text = page.first_text if page.namespace in map(str, named) else ""
-    else:
-        text = page.first_text
+    named = [namespaces] if isinstance(namespaces, (str, int)) else namespaces
+    text = page.first_text if not namespaces or page.namespace in map(str, named) else ""
     if keep is None:
         return text
     prefix = page.element.tag.removesuffix("page")
@@ -164,16 +205,22 @@ class WikiCorpus(TextCorpus):
 
     Args:
         fname: The dump, plain or compressed. It is read again on each pass.
-        processes: How many threads read it; all cores by default.
-        dictionary: Without one, the dump is read at once to build it. `{}` skips that.
-        metadata: Give each document in a pair with `(the page's id, its title)`.
+        processes: The number of threads that read it. By default all usable cores do.
+        lemmatize: This must be None. Lemmatise in a `tokenizer_func` instead.
+        dictionary: The `Dictionary` to use. Without one, the dump is read at once to build it; `{}`
+            skips that.
+        metadata: Whether each document comes in a pair with `(the page's id, its title)`.
         filter_namespaces: The numbers of the namespaces to keep, or False for all.
-        tokenizer_func: Takes `(text, token_min_len, token_max_len, lower)`. On Linux, one of
-            your own runs in `processes` forked processes.
-        article_min_tokens: Shorter articles, and so redirects, are left out.
-        filter_articles: Says whether to keep a page, given its XML element and the keywords
-            `title`, `text`, `namespace`, `page_tag`, `text_path`, `title_path`, `ns_path` and
-            `pageid_path`.
+        tokenizer_func: A function of `(text, token_min_len, token_max_len, lower)`. On Linux, one
+            of your own runs in `processes` forked processes.
+        article_min_tokens: Articles with fewer tokens, and so redirects, are left out.
+        token_min_len, token_max_len, lower: These are passed to `tokenizer_func`; see `tokenize`.
+        filter_articles: A function that says whether to keep a page, given its XML element and the
+            keywords `title`, `text`, `namespace`, `page_tag`, `text_path`, `title_path`, `ns_path`
+            and `pageid_path`.
+
+    Raises:
+        NotImplementedError: `lemmatize` is given.
     """
 
     _gensim_names = ("gensim.corpora.wikicorpus.WikiCorpus",)
@@ -204,6 +251,7 @@ class WikiCorpus(TextCorpus):
 
     @property
     def input(self) -> Source:
+        """The dump, which is also `fname`."""
         return self.fname
 
     def __len__(self) -> int:
@@ -212,12 +260,12 @@ class WikiCorpus(TextCorpus):
         return self.length
 
     def getstream(self) -> Iterator[Any]:
-        """The lines of the XML."""
+        """Yield the lines of the XML."""
         with self._opened() as file:
             yield from file
 
     def get_texts(self) -> Iterator[Any]:
-        """The tokens of each article."""
+        """Yield each article's tokens, paired with `(id, title)` if `metadata` is set."""
         ignored, count = tuple(f"{name}:" for name in IGNORED_NAMESPACES), 0
         for tokens, title, page_id in self._tokenized():
             if len(tokens) >= self.article_min_tokens and not title.startswith(ignored):
@@ -226,20 +274,18 @@ class WikiCorpus(TextCorpus):
         self.length = count
 
     def step_through_preprocess(self, text: Any) -> Iterator[tuple[Filter, Any]]:
-        """Each step from an article's markup to its tokens, with what it made."""
+        """Yield each step from the markup `text` to its tokens, with what the step made."""
         yield filter_wiki, (text := filter_wiki(text))
         yield self._tokens, self._tokens(text)
 
     def sample_texts(
         self, n: int, seed: int | None = None, length: int | None = None
     ) -> Iterable[list[str]]:
-        """`n` random articles of the first `length`, in their order, as `get_texts` gives them."""
-        chosen = set(random.Random(seed).sample(range(len(self) if length is None else length), n))
-        numbered = zip(range(max(chosen, default=-1) + 1), self.get_texts(), strict=False)
-        sample = [tokens for number, tokens in numbered if number in chosen]
-        if len(sample) < n:
-            raise ValueError(f"the corpus has fewer than {length} documents")
-        return iter(sample)
+        """Choose articles at random, as `get_texts` gives them.
+
+        `n`, `seed`, `length`, the result and the errors are as in `TextCorpus.sample_texts`.
+        """
+        return self._sample(self.get_texts(), n, seed, length)
 
     @contextlib.contextmanager
     def _opened(self, keep_bzip2: bool = False) -> Iterator[IO[Any]]:
@@ -258,14 +304,12 @@ class WikiCorpus(TextCorpus):
         # the script has loaded into it, and need no `if __name__ == "__main__"`.
         can_fork = sys.platform == "linux" and not multiprocessing.current_process().daemon
         if self.tokenizer_func is tokenize or self.processes == 1 or not can_fork:
-            batches: Iterator[list[Article]] = (
-                _apply(self._tokens, batch) for batch in self._cleaned()
-            )
+            batches: Iterator[Any] = (_apply(self._tokens, batch) for batch in self._cleaned())
         else:
             context = multiprocessing.get_context("fork")
-            pool = ProcessPoolExecutor(self.processes, context, _adopt, (self._tokens,))
+            pool = ProcessPoolExecutor(self.processes, context, _init_worker, (self._tokens,))
             pool.submit(int).result()  # forks now, before the threads that read have started
-            batches = map_ahead(pool, _apply_adopted, self._cleaned(), 2 * self.processes)
+            batches = map_ahead(pool, _tokenize_in_worker, self._cleaned(), 2 * self.processes)
         for batch in batches:
             yield from batch
 
@@ -286,14 +330,14 @@ def _apply(step: Filter, articles: list[Article]) -> list[Article]:
     return [(step(text), title, page_id) for text, title, page_id in articles]
 
 
-_adopted: Filter  # in a worker process, its tokeniser
+_worker_tokenizer: Filter  # in a worker process, its tokeniser
 
 
-def _adopt(tokenizer: Filter) -> None:
-    global _adopted
-    _adopted = tokenizer
+def _init_worker(tokenizer: Filter) -> None:
+    global _worker_tokenizer
+    _worker_tokenizer = tokenizer
     init_to_ignore_interrupt()
 
 
-def _apply_adopted(articles: list[Article]) -> list[Article]:
-    return _apply(_adopted, articles)
+def _tokenize_in_worker(articles: list[Article]) -> list[Article]:
+    return _apply(_worker_tokenizer, articles)

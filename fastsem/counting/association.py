@@ -32,8 +32,8 @@ def pmi(margins: Margins, shift: float = 1, smoothing: float = 1) -> Measure:
     factor = contexts[margins.contexts > 0].sum() / positive_number("shift", shift)
 
     def measure(block: Block) -> Values:
-        chance = np.repeat(margins.words[block.rows], block.sizes) * contexts.take(block.columns)
-        ratios: Values = block.values * factor / chance
+        expected = np.repeat(margins.words[block.rows], block.sizes) * contexts.take(block.columns)
+        ratios: Values = block.values * factor / expected
         return np.log2(ratios)
 
     return measure
@@ -49,9 +49,9 @@ def npmi(margins: Margins) -> Measure:
     signed, total = pmi(margins), margins.words.sum()
 
     def measure(block: Block) -> Values:
-        surprise = np.log2(total / block.values)
-        scores: Values = np.ones_like(surprise)
-        np.divide(signed(block), surprise, out=scores, where=surprise > 0)
+        information = np.log2(total / block.values)
+        scores: Values = np.ones_like(information)
+        np.divide(signed(block), information, out=scores, where=information > 0)
         return scores
 
     return measure

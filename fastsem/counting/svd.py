@@ -1,8 +1,8 @@
 """The truncated SVD of a sparse matrix, by randomised subspace iteration (Halko et al. 2011).
 
-Two things make few passes enough. The random start leans towards the heavy columns, as one pass
-would make it. And each pass subtracts a multiple of its input, at a root of a Chebyshev polynomial,
-which damps the unwanted end of the spectrum far more than plain powers do.
+Two things make few passes enough. The random start is weighted towards columns of large norm, as
+one power iteration would make it. And each pass subtracts a multiple of its input, at a root of a
+Chebyshev polynomial, which damps the unwanted end of the spectrum far more than plain powers do.
 """
 
 import contextlib
@@ -25,7 +25,7 @@ Dense = NDArray[Any]
 Values = NDArray[np.float64]
 
 _NOISE = 1e-11  # the share of the largest squared length below which float32 holds only rounding
-_STEEP = 300  # a ratio of singular values whose square is near the end of float32's digits
+_MOST_CONDITION = 300  # a condition number whose square nearly exhausts float32's precision
 _ROWS_AT_ONCE = 4096
 _EXACT_CELLS = 1 << 16
 
@@ -52,7 +52,7 @@ class _Operator:
         run_job(partial(multiply, *self._parts, dense, out, keep, self._threads))
 
 
-class _Tall:
+class _TallAlgebra:
     """Algebra on tall matrices, in fixed blocks of rows, so that threads cannot change a result."""
 
     def __init__(self, pool: ThreadPoolExecutor, threads: int) -> None:
@@ -96,12 +96,12 @@ class _Tall:
         list(self.each(len(dense), fill))
         return dense
 
-    def is_steep(self, dense: Dense) -> bool:
+    def is_ill_conditioned(self, dense: Dense) -> bool:
         """From a sample of the rows, and the longest one."""
         longest = np.abs(dense[:, 0]).argmax()
         sample = dense[:: len(dense) // (16 * dense.shape[1]) + 1]
         lengths = self.axes(np.vstack([sample, dense[longest]]))[1]
-        return bool(lengths[0] > _STEEP * lengths[-1])
+        return bool(lengths[0] > _MOST_CONDITION * lengths[-1])
 
     def orthonormalise(self, dense: Dense) -> Values:
         """In place; columns that the others make redundant become zeros. Returns the lengths."""
@@ -111,12 +111,12 @@ class _Tall:
 
 
 @contextlib.contextmanager
-def _tall(threads: int) -> Iterator[_Tall]:
+def _tall_algebra(threads: int) -> Iterator[_TallAlgebra]:
     from threadpoolctl import threadpool_limits
 
     # BLAS's own idle threads spin, and would take cores from the sparse products.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
-        yield _Tall(pool, threads)
+        yield _TallAlgebra(pool, threads)
 
 
 def truncated_svd(
@@ -132,7 +132,7 @@ def truncated_svd(
     if math.prod(matrix.shape) <= _EXACT_CELLS:
         left, values, right = np.linalg.svd(matrix.toarray().astype(float), full_matrices=False)
         real = values**2 > _NOISE * values.max(initial=0) ** 2
-        return Factors(*(_fit(part * real, rank) for part in (left, values, right.T)))
+        return Factors(*(_resized(part * real, rank) for part in (left, values, right.T)))
     width = whole_lines(min(rank + extra, *matrix.shape))
     scale = 2.0 ** -math.frexp(max(matrix.data.max(initial=0), -matrix.data.min(initial=0)))[1]
     parts = np.multiply(matrix.data, scale, dtype=np.float32), matrix.indices, matrix.indptr
@@ -140,17 +140,18 @@ def truncated_svd(
     columns = matrix.T.tocsr()
     forward, backward = _Operator(matrix, threads), _Operator(columns, threads)
     left = aligned_zeros(matrix.shape[0], width)
-    with _tall(threads) as tall, progress_bar("SVD", "passes", power_iters + 1) as show:
-        right = tall.random(_leanings(columns, width), width, seed)
+    with _tall_algebra(threads) as tall, progress_bar("SVD", "passes", power_iters + 1) as show:
+        right = tall.random(_column_weights(columns, width), width, seed)
         forward(right, left)
-        if steep := tall.is_steep(left):  # leaning would then drown the weak directions in rounding
+        if ill_conditioned := tall.is_ill_conditioned(left):
+            # A weighted start would lose the small singular values to rounding.
             right = tall.random(np.ones(len(right), np.float32), width, seed)
             forward(right, left)
         for done in range(power_iters):
             shift = 0.0
-            if steep:
+            if ill_conditioned:
                 tall.orthonormalise(left)
-            elif done:  # the last columns are near the weakest directions that are kept
+            elif done:  # the last columns are near the smallest singular values that are kept
                 weakest = np.square(left[:, -4:], dtype=np.float64).sum(axis=0).min()
                 shift = weakest * (1 - math.cos(math.pi * (done + 0.5) / power_iters)) / 2
             backward(left, right, -shift)
@@ -161,7 +162,7 @@ def truncated_svd(
         if lengths[0] > 30 * lengths[-1]:
             tall.orthonormalise(left)
         backward(left, right)
-        rotation, values = (_fit(part, rank) for part in tall.axes(right))
+        rotation, values = (_resized(part, rank) for part in tall.axes(right))
 
         def rotated(dense: Dense, change: Values) -> Dense:
             return tall.product([dense], change, np.empty((len(dense), rank), np.float32))
@@ -171,20 +172,20 @@ def truncated_svd(
         return Factors(kept, values / scale, rotated(right, rotation * _inverse(values)))
 
 
-def _leanings(columns: Csr, width: int) -> Dense:
-    """The heaviest columns all count the same, and no column counts for nothing."""
+def _column_weights(columns: Csr, width: int) -> Dense:
+    """The weights of the random start: equal for the largest columns, and never zero."""
     squares = np.zeros(columns.shape[0], np.float32)
     filled = np.flatnonzero(np.diff(columns.indptr))
     squares[filled] = np.add.reduceat(columns.data**2, columns.indptr[filled])
     most = np.sort(squares[filled])[-width] if len(filled) > width else 0
-    leanings: Dense = np.clip(squares / (2 * most), 0.01, 1) ** 1.5 if most else squares * 0 + 1
-    return leanings
+    weights: Dense = np.clip(squares / (2 * most), 0.01, 1) ** 1.5 if most else squares * 0 + 1
+    return weights
 
 
 def merged(first: Factors, second: Factors, rank: int, threads: int) -> Factors:
     """The right factors of two matrices, one above the other."""
     sides, scales = [first.right, second.right], np.concatenate([first.values, second.values])
-    with _tall(threads) as tall:
+    with _tall_algebra(threads) as tall:
         axes, values = (part[..., :rank] for part in tall.axes(*sides, scales=scales))
         right = np.empty((len(first.right), len(values)), np.result_type(*sides))
         tall.product(sides, scales[:, None] * axes * _inverse(values), right)
@@ -196,7 +197,7 @@ def refined(pieces: Iterable[Csr], factors: Factors, threads: int) -> Factors:
     terms, rank = factors.right.shape
     basis, total = (aligned_zeros(terms, whole_lines(rank)) for _ in range(2))
     basis[:, :rank], scale = factors.right, 1 / factors.values[0]
-    with _tall(threads) as tall:
+    with _tall_algebra(threads) as tall:
         for piece in pieces:
             left, piece = aligned_zeros(piece.shape[0], basis.shape[1]), piece * scale
             _Operator(piece, threads)(basis, left)
@@ -205,7 +206,7 @@ def refined(pieces: Iterable[Csr], factors: Factors, threads: int) -> Factors:
         squares, axes = np.linalg.eigh(gram)
         roots = np.sqrt(squares * (squares > 1e-6 * squares[-1]))
         axes, values = (
-            _fit(part, rank)
+            _resized(part, rank)
             for part in tall.axes(tall.product([total], axes * _inverse(roots), total))
         )
         right = tall.product([total], axes * _inverse(values), np.empty((terms, rank), np.float32))
@@ -226,8 +227,8 @@ def _inverse(values: Values) -> Values:
     return np.divide(1, values, out=np.zeros_like(values), where=values > 0)
 
 
-def _fit(array: Values, width: int) -> Values:
+def _resized(array: Values, width: int) -> Values:
     """Cut, or padded with zeros, along its last axis."""
-    fitted = np.zeros((*array.shape[:-1], width))
-    fitted[..., : array.shape[-1]] = array[..., :width]
-    return fitted
+    resized = np.zeros((*array.shape[:-1], width))
+    resized[..., : array.shape[-1]] = array[..., :width]
+    return resized

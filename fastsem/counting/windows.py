@@ -35,7 +35,7 @@ class Run(NamedTuple):
     """Counts so far, and the factor that brings them to the scale of the window's weights."""
 
     matrix: Csr
-    gain: float = 1
+    scale: float = 1
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class Counter:
         divisor: float = 1,
         final: bool = False,
     ) -> Csr:
-        parts = [(parts_of(matrix), gain) for matrix, gain in runs]
+        parts = [(parts_of(matrix), scale) for matrix, scale in runs]
         counter = RowCounter(self.words, self.threads, index, *weights, runs=parts)
         most = np.zeros(self.words, np.int64)
         if index:

@@ -9,6 +9,7 @@ from fastsem._checks import whole_number
 from fastsem._progress import progress_bar
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.storage.saveload import SaveLoad
+from fastsem.text.display import repr_showing
 from fastsem.vectors.norms import unit
 from fastsem.vectors.table import Key
 
@@ -18,21 +19,26 @@ _PENALTY = 0.2  # on the coefficients of unit vectors; about five are then in us
 
 
 class Sense(NamedTuple):
-    """How much of a word's vector one meaning makes up, and the words nearest to that meaning."""
+    """One meaning of a word: its `weight` in the word's vector, and the `words` nearest to it."""
 
     weight: float
     words: list[Key]
 
 
 class WordSenses(SaveLoad):
-    """Learns "atoms of discourse", so that each word's vector is a sum of a few.
+    """Word senses by dictionary learning: each embedding is a sparse sum of "atoms of discourse".
 
     Args:
-        model: A KeyedVectors, or a model with one as `wv`.
-        atoms: How many; by default one for each 20 words.
-        restrict_vocab: Learn from, and answer with, so many of the commonest words.
+        model: A `KeyedVectors`, or a model with one as `wv`.
+        atoms: The number of atoms. By default there is one for each 20 words.
+        restrict_vocab: Learn from, and answer with, this many of the most frequent words.
         seed: The same seed gives the same atoms.
+
+    Raises:
+        ValueError: There are fewer than 2 atoms, or more atoms than words.
     """
+
+    __repr__ = repr_showing("wv", atoms=lambda self: len(self.atoms))
 
     def __init__(
         self, model: Any, atoms: int | None = None, restrict_vocab: int = 20_000, seed: int = 1
@@ -69,7 +75,19 @@ class WordSenses(SaveLoad):
         self.atoms = unit(learner.components_)
 
     def senses(self, word: Key, most: int = 5, topn: int = 8) -> list[Sense]:
-        """Up to `most` meanings, strongest first, each as `topn` words."""
+        """Find the meanings of a word.
+
+        Args:
+            word: The word.
+            most: The most meanings to give. Those under a fifth of the strongest are left out.
+            topn: The number of words that illustrate each.
+
+        Returns:
+            A list of senses, strongest first.
+
+        Raises:
+            KeyError: The word is out of vocabulary.
+        """
         from sklearn.decomposition import sparse_encode
 
         vector = unit(unit(np.asarray(self.wv[word], np.float32)) - self.centre)

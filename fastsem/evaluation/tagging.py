@@ -15,10 +15,20 @@ _FOLDS = 3
 
 
 def tagging_f1(vectors: Any, source: Source) -> tuple[float, float]:
-    """The F1 of whole entities in a CoNLL-style file, and the share of its tokens with a vector.
+    """Measure how well named entities can be recognised from word vectors alone.
 
     Logistic regression tags each token from its vector and its two neighbours'. Each third of the
     file is tagged by a model fitted to the rest. A word is looked up as it is, then in lower case.
+
+    Args:
+        vectors: A `KeyedVectors`.
+        source: A CoNLL file, with a word first and its tag last on each line.
+
+    Returns:
+        The F1 of whole entities, and the share of the tokens that have a vector.
+
+    Raises:
+        ValueError: The file is malformed, or has too few entities to learn from.
     """
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import cross_val_predict
@@ -48,10 +58,8 @@ def _features(vectors: Any, words: Sequence[str], sentence: Any) -> tuple[NDArra
             rows[number] = unit(vectors[key])
     own = rows[[numbers[word] for word in words]]
     linked = (np.diff(sentence) == 0)[:, None]
-    before, after = (
-        np.pad(own[:-1] * linked, ((1, 0), (0, 0))),
-        np.pad(own[1:] * linked, ((0, 1), (0, 0))),
-    )
+    before = np.pad(own[:-1] * linked, ((1, 0), (0, 0)))
+    after = np.pad(own[1:] * linked, ((0, 1), (0, 0)))
     return np.hstack([before, own, after]), float(own.any(axis=1).mean())
 
 

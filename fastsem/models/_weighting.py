@@ -26,15 +26,14 @@ class WeightingModel(BagTransformation):
     """`model[x]` weighs a document, a corpus (lazily) or a SciPy matrix of terms x documents."""
 
     id2word: Any = None
-
-    def _term_weights(self) -> WatchedDict | None:
-        raise NotImplementedError
+    _term_weights = "idfs"  # the attribute that holds them, by id
 
     def _weighting(self, *options: Any) -> Weighting:
         raise NotImplementedError
 
     def _by_term(self) -> NDArray[np.float64]:
-        if (weights := self._term_weights()) is None:
+        weights: WatchedDict | None = getattr(self, self._term_weights)
+        if weights is None:
             raise ValueError(f"this {type(self).__name__} has not been given a corpus")
         return weights.derived(by_id)
 
@@ -42,6 +41,18 @@ class WeightingModel(BagTransformation):
         return len(self._by_term())
 
     def __getitem__(self, bow: Any) -> Any:
+        """Weigh the terms of documents.
+
+        Args:
+            bow: A bag of words, a corpus of them, or a SciPy matrix of terms x documents.
+
+        Returns:
+            A list of (id, weight) pairs, a lazy corpus or a SciPy matrix, to match.
+
+        Raises:
+            ValueError: BM25 has not been given a corpus, or an id or count is invalid.
+            TypeError: A document is not a list of (id, count) pairs.
+        """
         return self._transform(bow)
 
     def _batch(self, bags: Bags, *options: Any) -> Bags:
@@ -53,7 +64,16 @@ class WeightingModel(BagTransformation):
     def keywords(
         self, bow: Any, topn: int = 10, id2word: Mapping[int, str] | None = None
     ) -> list[tuple[Any, float]]:
-        """A document's weightiest terms: words if there is an `id2word` or dictionary, else ids."""
+        """Find the terms that weigh most in a document.
+
+        Args:
+            bow: A bag of words.
+            topn: The most terms to give.
+            id2word: The words, by id. By default they are the model's own, if it has any.
+
+        Returns:
+            (word, weight) pairs, highest first. Without any words, ids stand in for them.
+        """
         names = self.id2word if id2word is None else id2word
         best = sorted(self[bow], key=lambda pair: (-pair[1], pair[0]))[: max(topn, 0)]
         return [(term if names is None else names[term], weight) for term, weight in best]

@@ -20,6 +20,7 @@ from fastsem.corpora.transformed import BagTransformation
 from fastsem.counting.svd import Factors, merged, refined, signs, truncated_svd
 from fastsem.matutils import argsort
 from fastsem.storage.saveload import SaveLoad
+from fastsem.text.display import repr_showing
 
 logger = logging.getLogger(__name__)
 
@@ -37,30 +38,47 @@ class Projection(SaveLoad):
 
 
 class LsiModel(BagTransformation):
-    """`model[x]` gives the topics of a document, a corpus (lazily) or a terms x documents matrix.
+    """Latent semantic analysis (LSA, or LSI): topics from the truncated SVD of a corpus.
 
-    A topic's sign makes its largest entry positive.
+    Each topic's sign makes its largest entry positive.
 
     Args:
         corpus: Weighted documents, or a SciPy matrix of terms x documents.
         num_topics: The number of factors. A corpus of lower rank gives fewer.
-        id2word: Names the terms, and fixes their number.
-        chunksize: The documents between two decays.
-        decay: What earlier documents' weights are multiplied by before each chunk.
-        distributed: Must be false.
-        onepass: A corpus larger than `memory_limit` is factored piece by piece. If false, it is
-            then read `power_iters` more times, which makes up for that; and `decay` applies once.
-        power_iters: More bring the last factors closer to the exact ones.
-        extra_samples: Factors that are found besides, to the same end.
-        dtype: Of `projection.u` and of results. The factoring itself is in float32.
-        random_seed: None is a seed too, so every run gives the same result.
+        id2word: The words by id, which also fix the number of terms.
+        chunksize: The number of documents between two decays.
+        decay: Earlier documents' weights are multiplied by this before each chunk.
+        distributed: This must be false.
+        onepass: A corpus larger than `memory_limit` is factored piece by piece. If this is false,
+            it is then read `power_iters` more times, which makes up for that, and `decay` applies
+            once.
+        power_iters: The number of power iterations. More bring the last factors closer to exact.
+        extra_samples: The number of factors that are found besides, to the same end.
+        dtype: The type of `projection.u` and of results. The factoring itself is in float32.
+        random_seed: The seed. None is a seed too, so every run gives the same result.
         workers: The number of threads. None or -1 means all usable cores.
-        memory_limit: Bytes for documents and their factors. The terms' factors are extra.
+        memory_limit: The bytes for documents and their factors. The terms' factors are extra.
+
+    Raises:
+        ValueError: A setting is out of range, or neither `corpus` nor `id2word` is given.
+            `add_documents` lists the errors of a corpus.
+
+    Attributes:
+        projection: The terms' singular vectors as `u`, and the singular values as `s`.
+
+    Example:
+        >>> from fastsem.test.utils import common_corpus, common_dictionary
+        >>> model = LsiModel(common_corpus, num_topics=2, id2word=common_dictionary)
+        >>> model.print_topic(1, topn=2)
+        '0.623*"graph" + 0.490*"trees"'
+        >>> model.transform(common_corpus).shape
+        (9, 2)
     """
 
     _gensim_names = ("gensim.models.lsimodel.LsiModel",)
     _gensim_companions = ("projection",)
     _tail = _TAIL
+    __repr__ = repr_showing("num_terms", "num_topics", "decay", "chunksize")
 
     def __init__(
         self,
@@ -98,16 +116,20 @@ class LsiModel(BagTransformation):
         if corpus is not None:
             self.add_documents(corpus)
 
-    def __str__(self) -> str:
-        return (
-            f"{type(self).__name__}<num_terms={self.num_terms}, num_topics={self.num_topics}, "
-            f"decay={self.decay}, chunksize={self.chunksize}>"
-        )
-
     def add_documents(
         self, corpus: Any, chunksize: int | None = None, decay: float | None = None
     ) -> None:
-        """Update the factors. If the corpus raises an error, the model stays as it was."""
+        """Update the factors with more documents. After an error, the model is as it was.
+
+        Args:
+            corpus: Weighted documents, or a SciPy matrix of terms x documents.
+            chunksize, decay: If given, these replace the model's own for this call.
+
+        Raises:
+            ValueError: Every document is empty, or an id is beyond `id2word`.
+            TypeError: `onepass` is false and the corpus can be read only once.
+            MemoryError: The terms' factors would not fit in memory.
+        """
         decay = self.decay if decay is None else positive_number("decay", decay)
         size = self.chunksize if chunksize is None else whole_number("chunksize", chunksize, 1)
         u, s = self.projection.u, self.projection.s
@@ -116,17 +138,19 @@ class LsiModel(BagTransformation):
             terms = max(terms, corpus.shape[0]) if self._grows else terms
         if self.onepass and decay != 1 and not is_sparse(corpus):
             pieces = regrouped(bag_batches(corpus), size)
-            factors, documents, terms, _ = self._fold(pieces, old, decay, terms)
+            factors, documents, terms, _ = self._merge_pieces(pieces, old, decay, terms)
         else:
             if not self.onepass and isinstance(corpus, Iterator):
                 raise TypeError("onepass=False needs a corpus that can be read again")
-            factors, documents, terms, count = self._fold(self._pieces(corpus), None, 1, terms)
+            factors, documents, terms, count = self._merge_pieces(
+                self._pieces(corpus), None, 1, terms
+            )
             for _ in range(self.power_iters if count > 1 and not self.onepass else 0):
                 matrices = (bags.csr(terms) for bags in self._pieces(corpus))
                 factors = factors and refined(matrices, factors, thread_count(self.workers))
             factors = self._merged(old, factors, decay if documents else 1, terms)
         if factors:
-            self.projection = Projection(terms, self.num_topics, *self._finish(factors))
+            self.projection = Projection(terms, self.num_topics, *self._truncated(factors))
         elif documents:
             raise ValueError("LSI needs some terms, but every document is empty")
         self.num_terms, self.docs_processed = terms, self.docs_processed + documents
@@ -140,7 +164,7 @@ class LsiModel(BagTransformation):
     def _rank(self) -> int:
         return self.num_topics + self.extra_samples
 
-    def _fold(
+    def _merge_pieces(
         self, pieces: Iterator[Bags], factors: Factors | None, decay: float, terms: int
     ) -> tuple[Factors | None, int, int, int]:
         """The factors with each piece merged in, and the numbers of documents, terms and pieces."""
@@ -183,19 +207,19 @@ class LsiModel(BagTransformation):
         occurs = np.zeros(terms, bool)
         occurs[bags.ids] = True
         used = int(occurs.sum())
-        if sparing := used < terms // 2:
+        if compacted := used < terms // 2:
             bags = bags._replace(ids=(np.cumsum(occurs, dtype=np.int32) - 1)[bags.ids])
-        matrix = bags.csr(used if sparing else terms)
+        matrix = bags.csr(used if compacted else terms)
         settings = self.power_iters, 0, self.random_seed or 0, thread_count(self.workers)
         rank = max(min(self._rank, *matrix.shape), 1)
         found = truncated_svd(matrix, rank, *settings, with_left=False)
-        if not sparing:
+        if not compacted:
             return found
         right = np.zeros((terms, found.right.shape[1]), found.right.dtype)
         right[occurs] = found.right
         return found._replace(right=right)
 
-    def _finish(self, factors: Factors) -> tuple[NDArray[Any], NDArray[Any]]:
+    def _truncated(self, factors: Factors) -> tuple[NDArray[Any], NDArray[Any]]:
         squares = factors.values[: self.num_topics] ** 2
         count = int((squares[::-1].cumsum() > self._tail * squares.sum()).sum())
         u = factors.right[:, :count]
@@ -203,12 +227,36 @@ class LsiModel(BagTransformation):
         return flipped, factors.values[:count].astype(self.dtype)
 
     def __getitem__(self, bow: Any, scaled: bool = False, chunksize: int = 512) -> Any:
-        """U' x document, over the singular values if `scaled`. Weights up to 1e-9 are left out."""
+        """Project documents onto the topics.
+
+        Args:
+            bow: A weighted document, a corpus of them, or a SciPy matrix of terms x documents.
+            scaled: Whether to divide by the singular values.
+            chunksize: This is accepted for gensim's sake, and changes nothing.
+
+        Returns:
+            A list of (topic, weight) pairs without magnitudes up to 1e-9, a lazy corpus of such
+            lists, or an array of topics x documents.
+
+        Raises:
+            ValueError: The model has no documents yet, or an id is beyond its terms.
+        """
         self._trained()
         return self._transform(bow, scaled)
 
     def transform(self, corpus: Any, scaled: bool = False) -> NDArray[Any]:
-        """A corpus's topics as an array: a row for each document, always `num_topics` wide."""
+        """Project a corpus onto the topics, as an array.
+
+        Args:
+            corpus: Weighted documents, or a SciPy matrix of terms x documents.
+            scaled: Whether to divide by the singular values.
+
+        Returns:
+            An array of documents x `num_topics`, with zeros for topics beyond the model's rank.
+
+        Raises:
+            ValueError: The model has no documents yet, or an id is beyond its terms.
+        """
         rows = [self._dense(bags, scaled) for bags in (Bags.of([]), *bag_batches(corpus))]
         return np.pad(np.concatenate(rows), ((0, 0), (0, self.num_topics - rows[0].shape[1])))
 
@@ -238,11 +286,14 @@ class LsiModel(BagTransformation):
         return self.num_terms
 
     def get_topics(self) -> NDArray[Any]:
-        """A row of length 1 for each topic, with a column for each term."""
+        """Return an array of topics x terms, whose rows have length 1."""
         return np.array(self._trained().T, order="C")
 
     def show_topic(self, topicno: int, topn: int = 10) -> list[tuple[str, float]]:
-        """A topic's words and weights, by the size of the weight."""
+        """Return the `topn` (word, weight) pairs of largest magnitude in topic `topicno`.
+
+        The list is empty for a topic beyond the model's rank.
+        """
         if topicno >= self._trained().shape[1]:
             return []
         weights = self.projection.u[:, topicno]
@@ -250,13 +301,27 @@ class LsiModel(BagTransformation):
         return [(self.id2word[term], float(weights[term])) for term in best if term in self.id2word]
 
     def print_topic(self, topicno: int, topn: int = 10) -> str:
+        """Return the `topn` main words of topic `topicno`, with their weights, as one string."""
         pairs = self.show_topic(topicno, topn)
         return " + ".join(f'{weight:.3f}*"{word}"' for word, weight in pairs)
 
     def show_topics(
         self, num_topics: int = -1, num_words: int = 10, log: bool = False, formatted: bool = True
     ) -> list[tuple[int, Any]]:
-        """(number, topic) for the first topics, or all; each as text if `formatted`."""
+        """Describe the first topics by their main words.
+
+        Args:
+            num_topics: The number of topics, or -1 for all.
+            num_words: The number of words for each.
+            log: Whether to log them too, at the level INFO.
+            formatted: Whether each is a string from `print_topic`, or a list from `show_topic`.
+
+        Returns:
+            A list of (topic number, description) pairs.
+
+        Raises:
+            ValueError: The model has no documents yet.
+        """
         show = self.print_topic if formatted else self.show_topic
         count = min(self._trained().shape[1], self.num_topics if num_topics < 0 else num_topics)
         topics = [(number, show(number, num_words)) for number in range(count)]
@@ -265,6 +330,7 @@ class LsiModel(BagTransformation):
         return topics
 
     def print_topics(self, num_topics: int = 20, num_words: int = 10) -> list[tuple[int, Any]]:
+        """Log and return `show_topics` for `num_topics` topics of `num_words` words each."""
         return self.show_topics(num_topics, num_words, log=True)
 
     @classmethod
@@ -284,7 +350,24 @@ def stochastic_svd(
     eps: float = _TAIL,
     random_seed: int | None = None,
 ) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The terms' singular vectors and the singular values, less a tail of the share `eps`."""
+    """Compute the randomised truncated SVD of a corpus.
+
+    Args:
+        corpus: Weighted documents, or a SciPy matrix of terms x documents.
+        rank: The most factors to find.
+        num_terms: The number of terms. It grows if the corpus has more.
+        extra_dims: The number of factors that are found besides, for accuracy. By default it is
+            `rank`, and at least 10.
+        eps: The last factors are dropped while they hold at most this share of the squared singular
+            values.
+        chunksize, power_iters, dtype, random_seed: These are as in `LsiModel`.
+
+    Returns:
+        The terms' singular vectors as an array of terms x factors, and the singular values.
+
+    Raises:
+        ValueError: The corpus has no terms.
+    """
     extra = max(10, rank) if extra_dims is None else extra_dims
     model = LsiModel(
         None, rank, FakeDict(num_terms), chunksize, 1, False, True, power_iters, extra, dtype,

@@ -12,7 +12,19 @@ from fastsem.models._weighting import WeightingModel
 
 
 class NormModel(WeightingModel):
-    """`norm` is "l1", "l2" or "unique". Given a corpus, it keeps the scaled bags in `norms`."""
+    """A transformation that scales documents to length 1.
+
+    Args:
+        corpus: Bags of words to scale at once and keep, as `calc_norm` does.
+        norm: "l1", "l2", or "unique" to divide by the number of terms.
+
+    Raises:
+        ValueError: The norm is unknown.
+
+    Example:
+        >>> NormModel()[[(0, 3), (1, 4)]]
+        [(0, 0.6), (1, 0.8)]
+    """
 
     _gensim_names = ("gensim.models.normmodel.NormModel",)
 
@@ -22,20 +34,30 @@ class NormModel(WeightingModel):
         if corpus is not None:
             self.calc_norm(corpus)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         sizes = f"num_docs={self.num_docs}, num_nnz={self.num_nnz}"
         return f"{type(self).__name__}<{sizes}, norm={self.norm}>"
 
     def calc_norm(self, corpus: Any) -> None:
+        """Scale every document of `corpus`, and keep the results in the list `norms`."""
         scaled = Bags.joined(map(self._batch, bag_batches(corpus)))
         self.norms = list(scaled.pairs())
         self.num_docs, self.num_nnz = scaled.documents, len(scaled.ids)
 
     def normalize(self, bow: Any) -> Any:
+        """Return `bow` scaled, as `model[bow]` does."""
         return self[bow]
 
     def __getitem__(self, bow: Any) -> Any:
-        """An array, or a matrix of one row, is one document."""
+        """Scale documents.
+
+        Args:
+            bow: One document, as a bag of words, an array or a SciPy matrix of one row. Or many, as
+                a corpus or a SciPy matrix of terms x documents.
+
+        Returns:
+            The scaled documents, in the same form. A corpus is lazy.
+        """
         if isinstance(bow, np.ndarray) or getattr(bow, "shape", (0,))[0] == 1:
             return unitvec(bow, self.norm)
         return self._transform(bow)

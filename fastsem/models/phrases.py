@@ -43,7 +43,19 @@ def original_scorer(
     min_count: int,
     corpus_word_count: int,
 ) -> float:
-    """(pair - min_count) x len_vocab / (a x b), after Mikolov et al. (2013)."""
+    """Score a pair of words as Mikolov et al. (2013) do.
+
+    Args:
+        worda_count: How often the first word occurs, a.
+        wordb_count: How often the second word occurs, b.
+        bigram_count: How often the pair occurs.
+        len_vocab: The number of distinct words and pairs that were counted.
+        min_count: The model's `min_count`.
+        corpus_word_count: The number of tokens in the corpus, which this scorer does not use.
+
+    Returns:
+        (bigram_count - min_count) x len_vocab / (a x b), or minus infinity if a or b is 0.
+    """
     return original_score(worda_count, wordb_count, bigram_count, len_vocab, min_count)
 
 
@@ -56,7 +68,17 @@ def npmi_scorer(
     min_count: int,
     corpus_word_count: int,
 ) -> float:
-    """Normalised PMI (Bouma 2009), from -1 to 1; minus infinity below `min_count`."""
+    """Score a pair of words by normalised pointwise mutual information (Bouma 2009).
+
+    Args:
+        worda_count, wordb_count, bigram_count, corpus_word_count: These are as in
+            `original_scorer`.
+        len_vocab: This scorer does not use it.
+        min_count: Rarer pairs score minus infinity.
+
+    Returns:
+        The score, which is otherwise from -1 to 1.
+    """
     return npmi_score(worda_count, wordb_count, bigram_count, corpus_word_count, min_count)
 
 
@@ -66,7 +88,10 @@ _HOOKS = "score_candidate", "analyze_sentence"
 
 
 class PhrasedCorpus(DerivedCorpus, TransformedCorpus):
-    """Sentences with their phrases joined."""
+    """The sentences of `corpus` with the phrases of the model `obj` joined, lazily.
+
+    `chunksize` and `kwargs` are as in `TransformedCorpus`.
+    """
 
     def _sentences(self) -> Iterator[list[str]]:
         if self.obj._overrides(*_HOOKS):
@@ -110,7 +135,17 @@ class _PhraseModel(TransformationABC):
         return any(getattr(self, name).__module__ != __name__ for name in methods)
 
     def __getitem__(self, sentence: Any) -> Any:
-        """A sentence with its phrases joined, or lazily a corpus of them."""
+        """Join the phrases in a sentence, greedily from the left.
+
+        Args:
+            sentence: A list of strings, or a corpus of such lists.
+
+        Returns:
+            A list of tokens, or a lazy corpus of them.
+
+        Raises:
+            TypeError: A token is not a string.
+        """
         if type(sentence) is not list or (sentence and type(sentence[0]) is not str):
             if isinstance(sentence, DerivedCorpus) or hasattr(sentence, "is_stream"):
                 return PhrasedCorpus(self, sentence)
@@ -128,7 +163,7 @@ class _PhraseModel(TransformationABC):
         raise NotImplementedError
 
     def analyze_sentence(self, sentence: Iterable[str]) -> Iterator[tuple[str, float | None]]:
-        """Each token of the result, with its score if it is a phrase and otherwise None."""
+        """Iterate over `sentence` with its phrases joined, as (token, score or None) pairs."""
         if self._overrides("score_candidate"):
             return self._analyze_by_candidate(as_list(sentence))
         return iter(self._joiner().sentence(sentence, True))
@@ -146,28 +181,38 @@ class _PhraseModel(TransformationABC):
         yield from ((word, None) for word in words[done:])
 
     def find_phrases(self, sentences: Iterable[Iterable[str]]) -> dict[str, float]:
-        """The phrases in some sentences, with their scores."""
+        """Return a dict of the scores of the phrases that occur in `sentences`."""
         find = self.analyze_sentence if self._overrides(*_HOOKS) else self._new_joiner().phrases
         pairs = itertools.chain.from_iterable(map(find, sentences))
         return {phrase: score for phrase, score in pairs if score is not None}
 
 
 class Phrases(_PhraseModel):
-    """Counts words and pairs; `model[sentence]` then joins the pairs that score over `threshold`.
+    """A detector of collocations, which joins the pairs of words that score over a threshold.
 
     Args:
         sentences: Lists of strings, a reader of files, `RawText` or an `EncodedCorpus`.
         min_count: Rarer pairs are never phrases.
-        threshold: Higher gives fewer phrases. For "npmi" it is from -1 to 1.
-        max_vocab_size: Past so many words and pairs, the rarest counts are forgotten.
-        delimiter: Joins the words of a phrase.
-        progress_per: Changes nothing.
+        threshold: A higher one gives fewer phrases. For "npmi" it is from -1 to 1.
+        max_vocab_size: Past this many words and pairs, the rarest counts are forgotten.
+        delimiter: The string that joins the words of a phrase.
+        progress_per: This is accepted for gensim's sake, and changes nothing.
         scoring: "default", "npmi", or a function with the arguments of `original_scorer`.
         connector_words: Words that may stand inside a phrase but not at its ends, such as
             `ENGLISH_CONNECTOR_WORDS`.
 
-    Attributes:
-        vocab: The counts of words and of joined pairs, as a mapping.
+    Raises:
+        ValueError: A setting is out of range, `scoring` is invalid, or `sentences` is a used-up
+            iterator.
+        TypeError: A token or the delimiter is not a string.
+
+    Example:
+        >>> sentences = [["new", "york", word] for word in ("is", "was", "has")]
+        >>> phrases = Phrases(sentences, min_count=1, threshold=1)
+        >>> phrases[["in", "new", "york"]]
+        ['in', 'new_york']
+        >>> phrases.freeze()
+        FrozenPhrases<1 phrases, min_count=1, threshold=1>
     """
 
     _gensim_names = ("gensim.models.phrases.Phrases",)
@@ -202,7 +247,7 @@ class Phrases(_PhraseModel):
         if sentences is not None:
             self.add_vocab(sentences)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return (
             f"{type(self).__name__}<{len(self.vocab)} vocab, min_count={self.min_count}, "
             f"threshold={self.threshold}, max_vocab_size={self.max_vocab_size}>"
@@ -210,6 +255,7 @@ class Phrases(_PhraseModel):
 
     @property
     def vocab(self) -> PhraseCounts:
+        """The counts of words and of joined pairs, as a mapping that may be edited or replaced."""
         if self._vocab.table.delimiter != self.delimiter:
             self.vocab = self._vocab
         return self._vocab
@@ -219,7 +265,7 @@ class Phrases(_PhraseModel):
         self._vocab = PhraseCounts.of(counts, self.delimiter)
 
     def add_vocab(self, sentences: Sentences) -> None:
-        """Count more sentences. If they raise an error, the model stays as it was."""
+        """Count more `sentences`. If they raise an error, the model stays as it was."""
         new = PhraseCounts(PhraseTable(self.delimiter))
         words, least, total = Words(new.table, self.connector_words, True), 1, 0
         batches = stream(sentences, thread_count(None))
@@ -254,6 +300,16 @@ class Phrases(_PhraseModel):
     def score_candidate(
         self, word_a: str, word_b: str, in_between: Iterable[str]
     ) -> tuple[str, float] | tuple[None, None]:
+        """Decide whether some words make a phrase.
+
+        Args:
+            word_a: The first word.
+            word_b: The last word.
+            in_between: The connector words between them.
+
+        Returns:
+            The joined phrase and its score if that is over the threshold, or else (None, None).
+        """
         phrase, count = self.delimiter.join([word_a, *in_between, word_b]), self.vocab.table.get
         counts = count(word_a), count(word_b), count(phrase)
         if min(counts) > 0 and (score := self._score(*counts)) > self.threshold:
@@ -261,7 +317,7 @@ class Phrases(_PhraseModel):
         return None, None
 
     def export_phrases(self) -> dict[str, float]:
-        """All phrases with their scores; the highest, if other tokens make the same phrase."""
+        """Return a dict of all phrases' scores. One that is made in several ways has its best."""
         return {phrase: max(scores.values()) for phrase, scores in self._phrases()}
 
     def _phrases(self) -> Iterator[tuple[str, Scores]]:
@@ -276,7 +332,7 @@ class Phrases(_PhraseModel):
                 yield key, scores
 
     def freeze(self) -> "FrozenPhrases":
-        """A far smaller model that holds only the phrases, and cannot learn more."""
+        """Return a far smaller model that holds only the phrases, and cannot learn more."""
         return FrozenPhrases(self)
 
     def _settings(self) -> tuple[Any, ...]:
@@ -287,9 +343,8 @@ class Phrases(_PhraseModel):
     def _new_joiner(self) -> Joiner:
         scoring = _NATIVE.get(self.scoring, Scoring.CUSTOM)
         settings = self.threshold, self.min_count, self.corpus_word_count
-        score = (
-            self._score if scoring is Scoring.CUSTOM else None
-        )  # or else a cycle holds the table
+        # A bound method would make a cycle that holds the table, so pass it only if it is needed.
+        score = self._score if scoring is Scoring.CUSTOM else None
         return Joiner(self.vocab.table, self.connector_words, scoring, score, *settings)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -306,7 +361,14 @@ class Phrases(_PhraseModel):
 
 
 class FrozenPhrases(_PhraseModel):
-    """The phrases of a `Phrases` model, with their scores in the dict `phrasegrams`."""
+    """A small model that joins phrases, but has no counts and cannot learn more.
+
+    Args:
+        phrases_model: The `Phrases` whose phrases it keeps.
+
+    Attributes:
+        phrasegrams: A dict of the phrases' scores, which may be edited.
+    """
 
     _gensim_names = ("gensim.models.phrases.FrozenPhrases",)
     phrasegrams = Watched()
@@ -325,7 +387,7 @@ class FrozenPhrases(_PhraseModel):
                 cuts.update({f"{a} {b} {phrase}": score for (a, b), score in scores.items()})
         self.phrasegrams, self._cuts = phrases, cuts
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return (
             f"{type(self).__name__}<{len(self.phrasegrams)} phrases, min_count={self.min_count}, "
             f"threshold={self.threshold}>"
@@ -334,6 +396,7 @@ class FrozenPhrases(_PhraseModel):
     def score_candidate(
         self, word_a: str, word_b: str, in_between: Iterable[str]
     ) -> tuple[str, float] | tuple[None, None]:
+        """Return the phrase of `word_a`, `in_between` and `word_b` and its score, or two Nones."""
         phrase = self.delimiter.join([word_a, *in_between, word_b])
         table, scores = self._derived()
         score = scores[place - 1] if (place := table.get(phrase)) else NEGATIVE_INFINITY

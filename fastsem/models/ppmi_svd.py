@@ -14,30 +14,44 @@ from fastsem.counting.svd import signs, truncated_svd
 from fastsem.models.cooccurrence import Cooccurrence
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.storage.saveload import SaveLoad
+from fastsem.text.display import repr_showing
 
 
 class PpmiSvd(SaveLoad):
-    """Counts, weighs and factors in one call; find the vectors in `wv`.
+    """Word embeddings from the truncated SVD of a matrix of positive PMI, made in one call.
 
     Args:
-        sentences: Lists of tokens; or counts, as a `Cooccurrence` or a SciPy matrix of words by
+        sentences: Lists of tokens. Or counts: a `Cooccurrence`, or a SciPy matrix of words by
             contexts, whose words are its row numbers.
-        corpus_file: Instead, files or folders in any form that `TextFiles` reads.
+        corpus_file: Files to read instead, in any form that `TextFiles` takes.
         vector_size: The number of dimensions. Any beyond the matrix's rank are zeros.
-        window: The greatest distance between a word and its context; 2 unless given.
-        shift: See `Cooccurrence.ppmi`.
-        smoothing: Likewise.
+        window: The greatest distance between a word and its context. It is 2 unless given.
+        shift: Its base-2 logarithm is subtracted from each PMI, as in `Cooccurrence.ppmi`.
+        smoothing: The power to which the contexts' counts are raised.
         exponent: Each dimension is scaled by its singular value raised to this power.
-        power_iters: More bring the last dimensions closer to the exact SVD's.
+        power_iters: The number of power iterations. More bring the last dimensions closer to exact.
         seed: The same seed gives the same vectors, on any number of threads.
         workers: The number of threads. None or -1 means all usable cores.
-        counting: Other arguments of `Cooccurrence`, such as `min_count` or `sample`.
+        **counting: Other arguments of `Cooccurrence`, such as `min_count` or `sample`.
+
+    Raises:
+        ValueError: A setting is out of range, or no pair of words has a positive PMI.
+        TypeError: Counts are given together with settings for counting.
+        MemoryError: The factors would not fit in memory.
 
     Attributes:
         wv: The word vectors.
-        context_vectors: Their products with `wv.vectors` approximate the PPMI matrix.
-        singular_values: In descending order.
+        context_vectors: An array whose products with `wv.vectors` approximate the PPMI matrix.
+        singular_values: The singular values, in descending order.
+
+    Example:
+        >>> from fastsem.test.utils import common_texts
+        >>> model = PpmiSvd(common_texts, vector_size=4, min_count=1)
+        >>> model.wv["graph"].shape
+        (4,)
     """
+
+    __repr__ = repr_showing("vector_size", "window", "shift", vocab=lambda self: len(self.wv))
 
     def __init__(
         self,

@@ -12,12 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 from fastsem._checks import one_of, require_documents
 from fastsem._helpers import identity
 from fastsem._native.weighting import Local, Norm, Weighting
-from fastsem._watched import Watched, WatchedDict
+from fastsem._watched import Watched
 from fastsem.corpora.bags import Bag, Bags, bag_batches
 from fastsem.corpora.terms import TermStatistics
 from fastsem.matutils import unitvec
 from fastsem.models._weighting import WeightingModel, by_id
 from fastsem.storage.names import storable
+from fastsem.text.display import repr_showing
 
 Scheme = Literal["gensim", "sklearn", "textbook"]
 
@@ -35,7 +36,7 @@ _GENSIM = "gensim.models.tfidfmodel."
 
 
 def resolve_weights(smartirs: str) -> str:
-    """A SMART code, checked, with one spelling for each letter that has two."""
+    """Return the SMART code `smartirs` in its standard letters, or raise ValueError."""
     if not (isinstance(smartirs, str) and re.fullmatch("[btnaldL][xnftp][xncub]", smartirs)):
         raise ValueError(
             "smartirs must be three letters, one each of btnaldL, xnftp and xncub, "
@@ -46,17 +47,29 @@ def resolve_weights(smartirs: str) -> str:
 
 @storable(_GENSIM + "df2idf")
 def df2idf(docfreq: Any, totaldocs: int, log_base: float = 2.0, add: float = 0.0) -> Any:
+    """Return the inverse document frequency, `add` + log(`totaldocs` / `docfreq`) to `log_base`."""
     return add + np.log(float(totaldocs) / docfreq) / np.log(log_base)
 
 
 @storable()
 def smooth_idf(docfreq: Any, totaldocs: int) -> Any:
-    """scikit-learn's: as if one more document held every term, plus 1."""
+    """Return scikit-learn's idf, which is 1 + ln((`totaldocs` + 1) / (`docfreq` + 1))."""
     return np.log((totaldocs + 1) / (docfreq + 1)) + 1
 
 
 @storable(_GENSIM + "smartirs_wglobal")
 def smartirs_wglobal(docfreq: int, totaldocs: int, global_scheme: str) -> float:
+    """Compute a term's global weight in the SMART notation.
+
+    Args:
+        docfreq: The number of documents that hold the term, df.
+        totaldocs: The number of all documents, N.
+        global_scheme: "n" or "x" for 1; or log2 of N / df for "f", of (N + 1) / df for "t", and of
+            max(1, (N - df) / df) for "p".
+
+    Returns:
+        The weight.
+    """
     odds = {
         "f": totaldocs / docfreq,
         "t": (totaldocs + 1) / docfreq,
@@ -67,11 +80,22 @@ def smartirs_wglobal(docfreq: int, totaldocs: int, global_scheme: str) -> float:
 
 @storable(_GENSIM + "smartirs_wlocal")
 def smartirs_wlocal(tf: ArrayLike, local_scheme: str) -> NDArray[np.float64]:
+    """Compute a document's local weights in the SMART notation.
+
+    Args:
+        tf: The counts of its terms.
+        local_scheme: "n" or "t" for tf, "b" for 1, "l" for 1 + log2 tf, "d" for that twice over,
+            "a" for 0.5 + 0.5 tf / max tf, and "L" for (1 + log2 tf) / (1 + log2 mean tf).
+
+    Returns:
+        An array of the weights.
+    """
     return _local_weights(tf, _LOCALS[local_scheme])
 
 
 @storable()
 def share_of_document(tf: ArrayLike) -> NDArray[np.float64]:
+    """Return an array of the counts `tf` divided by their sum."""
     return _local_weights(tf, Local.SHARE)
 
 
@@ -84,34 +108,59 @@ def _local_weights(tf: ArrayLike, local: Local) -> NDArray[np.float64]:
 def precompute_idfs(
     wglobal: Callable[[int, int], float], dfs: Mapping[int, int], total_docs: int
 ) -> dict[int, float]:
-    """`wglobal` is asked once for each distinct count. Terms in no document get no weight."""
+    """Compute the global weight of every term that is in some document.
+
+    Args:
+        wglobal: A function of a document frequency and `total_docs`. It is called once for each
+            distinct frequency.
+        dfs: The document frequencies, by id.
+        total_docs: The number of documents.
+
+    Returns:
+        The weights, by id.
+    """
     weights = {df: float(wglobal(df, total_docs)) for df in set(dfs.values()) if df}
     return {term: weights[df] for term, df in dfs.items() if df}
 
 
 class TfidfModel(WeightingModel):
-    """Weighs each count by log2(documents / documents with the term), and scales to length 1.
+    """TF-IDF: by default count x log2(N / df), with each document scaled to length 1.
+
+    N is the number of documents, and df the number that hold the term.
 
     Args:
-        corpus: Bags of words, or a SciPy matrix of terms x documents.
-        id2word: Names the terms in `keywords`.
+        corpus: Bags of words, or a SciPy matrix of terms x documents. It is read once.
+        id2word: The words by id, for `keywords`.
         dictionary: A `Dictionary`, whose counts are used in place of a corpus's.
-        wlocal: A function of a document's counts, as an array.
-        wglobal: A function of a term's number of documents, and that of all.
-        normalize: True, False, or a function of a weighted document.
+        wlocal: The term frequency weight: a function of a document's counts, as an array.
+        wglobal: The inverse document frequency: a function of df and N.
+        normalize: Whether to scale to length 1, or a function that scales a weighted document.
         smartirs: A SMART code, such as "ltc", in place of those three.
-        pivot: Divide by (1 - slope) x pivot + slope x the document's norm.
-        slope: See `pivot`.
+        pivot: If given, documents are divided by (1 - slope) x pivot + slope x their norm.
+        slope: The slope of that pivoted normalisation.
         scheme: "sklearn" is count x (1 + ln((1 + N) / (1 + df))). "textbook" is count / document
             length x ln(N / df), and is never normalised.
 
+    Raises:
+        ValueError: The SMART code or scheme is invalid or conflicts with other arguments, the
+            dictionary has counted no documents, or the corpus is a used-up iterator.
+
     Attributes:
-        idfs: Each term's weight, by id; `dfs` has its number of documents.
+        idfs: Each term's inverse document frequency, by id.
+        dfs: Each term's document frequency, by id.
+
+    Example:
+        >>> from fastsem.corpora import Dictionary
+        >>> dictionary = Dictionary([["the", "cat"], ["the", "dog"]])
+        >>> model = TfidfModel(dictionary=dictionary)
+        >>> model.keywords(dictionary.doc2bow(["the", "dog"]))
+        [('dog', 1.0)]
     """
 
     _gensim_names = (_GENSIM + "TfidfModel",)
     idfs = Watched()
     term_lens = Watched()
+    __repr__ = repr_showing("num_docs", "num_nnz")
 
     def __init__(
         self,
@@ -153,11 +202,8 @@ class TfidfModel(WeightingModel):
         elif corpus is not None:
             self.initialize(corpus)
 
-    def __str__(self) -> str:
-        return f"{type(self).__name__}<num_docs={self.num_docs}, num_nnz={self.num_nnz}>"
-
     def initialize(self, corpus: Any) -> None:
-        """Count the documents that hold each term."""
+        """Learn the idfs afresh from `corpus`. Raise ValueError if it is a used-up iterator."""
         found = TermStatistics.of(bag_batches(corpus))
         require_documents(found.documents, corpus)
         if found.documents:  # as in gensim, an empty list is no corpus
@@ -178,12 +224,20 @@ class TfidfModel(WeightingModel):
             self.pivot = sum(sizes) / documents
 
     def __getitem__(self, bow: Any, eps: float = 1e-12) -> Any:
-        """Unknown terms, and weights no larger than `eps`, are left out."""
-        return self._transform(bow, eps)
+        """Weigh the terms of documents. Those that are out of vocabulary are left out.
 
-    def _term_weights(self) -> WatchedDict | None:
-        weights: WatchedDict | None = self.idfs
-        return weights
+        Args:
+            bow: A bag of words, a corpus of them, or a SciPy matrix of terms x documents.
+            eps: Weights of no larger magnitude are left out too.
+
+        Returns:
+            A list of (id, weight) pairs, a lazy corpus or a SciPy matrix, to match.
+
+        Raises:
+            ValueError: The model has not been given a corpus, or an id or count is invalid.
+            TypeError: A document is not a list of (id, count) pairs.
+        """
+        return self._transform(bow, eps)
 
     def _local(self) -> Local | None:
         """None for a function of the user's own."""

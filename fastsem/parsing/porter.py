@@ -67,6 +67,7 @@ def _uninflect(word: str) -> str:
 
 @functools.lru_cache(1 << 17)
 def stem_word(word: str) -> str:
+    """Return the stem of the English `word`, in lower case."""
     word = word.lower()
     if len(word) <= 2:
         return word
@@ -80,12 +81,21 @@ def stem_word(word: str) -> str:
 
 
 class PorterStemmer:
+    """Porter's stemmer for English.
+
+    Example:
+        >>> PorterStemmer().stem_sentence("Connected connections")
+        'connect connect'
+    """
+
     def stem(self, w: str) -> str:
-        """The stem of a word, in lower case."""
+        """Return the stem of the word `w`, in lower case."""
         return stem_word(w)
 
     def stem_sentence(self, txt: str) -> str:
+        """Return the stems of the words between spaces in `txt`, joined by spaces."""
         return " ".join(map(self.stem, txt.split()))
 
     def stem_documents(self, docs: Iterable[str]) -> list[str]:
+        """Return a list of `stem_sentence` of each string in `docs`."""
         return list(map(self.stem_sentence, docs))

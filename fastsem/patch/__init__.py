@@ -44,9 +44,12 @@ _SHIM = os.path.join(os.path.dirname(__file__), "shim")
 
 
 def patch_gensim(fallback: bool = True) -> None:
-    """From now on, code that imports gensim gets fastsem. Call it before importing such code.
+    """Make code that imports gensim get fastsem from now on. Call it before importing such code.
 
-    With `fallback`, names that fastsem lacks come from gensim if it is installed.
+    The patch lasts for the process, and `multiprocessing` hands it to children.
+
+    Args:
+        fallback: Whether names that fastsem lacks come from gensim, if it is installed.
     """
     if finders := [finder for finder in sys.meta_path if isinstance(finder, _Finder)]:
         finders[0].fallback = fallback
@@ -140,7 +143,7 @@ class _Finder:
         self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> ModuleType:
         """The real gensim's `__import__`. C code such as pickle passes a list, and gets proxies."""
-        full = importlib.util.resolve_name("." * level + name, level and globals["__package__"])
+        full = importlib.util.resolve_name("." * level + name, (globals or {}).get("__package__"))
         if isinstance(fromlist, list) or not _is_gensim(full):
             return __import__(name, globals, locals, fromlist, level)
         module = self.real(full)

@@ -52,7 +52,7 @@ def label_points(
 ) -> None:
     """Each label takes the nearest free place by its dot. The first `heads` are larger."""
     names = [printable(key, 40) for key in keys]
-    style = text_style(names)
+    style = text_style(names) | {"textcoords": "offset points", "va": "center"}
     axes.figure.draw_without_rendering()  # settles the limits and the layout
     scale, frame = axes.figure.dpi / 72, axes.get_window_extent().extents
     dots = axes.transData.transform(points)
@@ -62,16 +62,7 @@ def label_points(
         zip(names, points, dots, colours, strict=True)
     ):
         size = 13 if number < heads else 9
-        label = axes.annotate(
-            name,
-            point,
-            (4, 0),
-            textcoords="offset points",
-            va="center",
-            size=size,
-            color=colour,
-            **style,
-        )
+        label = axes.annotate(name, point, (4, 0), size=size, color=colour, **style)
         label.set_in_layout(False)
         if len(names) > _MOST_ARRANGED:
             continue
@@ -83,12 +74,9 @@ def label_points(
         label.set(position=shifts[best] / scale, ha="center")
         taken = np.vstack([taken, boxes[best]])
         if moves[best, 2] > _REACHES[0]:
-            end = axes.transData.inverted().transform(
-                np.clip(dot, boxes[best, :2], boxes[best, 2:])
-            )
-            axes.plot(
-                *zip(point, end, strict=True), color=colour, lw=0.4, scalex=False, scaley=False
-            )
+            end = axes.transData.inverted().transform(np.clip(dot, *boxes[best].reshape(2, 2)))
+            line = np.transpose([point, end])
+            axes.plot(*line, color=colour, lw=0.4, scalex=False, scaley=False)
 
 
 def _overlaps(boxes: NDArray[Any], others: NDArray[Any]) -> Any:

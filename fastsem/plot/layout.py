@@ -12,7 +12,7 @@ from fastsem.vectors.norms import unit
 Method = Literal["pca", "svd", "tsne"]
 
 
-def flatten(vectors: NDArray[Any], method: Method, seed: int) -> NDArray[np.float64]:
+def project_2d(vectors: NDArray[Any], method: Method, seed: int) -> NDArray[np.float64]:
     """Of the directions alone. "svd" is "pca" without centring."""
     one_of("method", method, Method)
     if not len(vectors):
@@ -21,7 +21,7 @@ def flatten(vectors: NDArray[Any], method: Method, seed: int) -> NDArray[np.floa
     if method == "tsne" and len(rows) > 3:
         from sklearn.manifold import TSNE
 
-        start = flatten(rows, "pca", seed) * 1e-4
+        start = project_2d(rows, "pca", seed) * 1e-4
         perplexity = min(30, max(2, len(rows) / 5))
         return np.asarray(
             TSNE(perplexity=perplexity, init=start, random_state=seed).fit_transform(rows)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastsem._native.encoder import as_list
 from fastsem.plot.labels import label_points, text_style
-from fastsem.plot.layout import Method, flatten
+from fastsem.plot.layout import Method, project_2d
 from fastsem.text.display import printable
 from fastsem.vectors.table import Key
 
@@ -21,7 +21,22 @@ def words(
     ax: Any = None,
     seed: int = 1,
 ) -> Any:
-    """Some words, or so many of the commonest, by "pca", "svd" or "tsne"."""
+    """Draw words as labelled points in two dimensions.
+
+    Args:
+        model: A `KeyedVectors`, or a model with one as `wv`.
+        keys: The words, or a number of the most frequent ones.
+        method: The projection: "pca", "svd" (without centring) or "tsne".
+        ax: The matplotlib axes to draw on. By default they are a new figure's.
+        seed: The seed for t-SNE.
+
+    Returns:
+        The axes.
+
+    Raises:
+        KeyError: A word is out of vocabulary.
+        ValueError: There are no words, or the method is unknown.
+    """
     vectors = getattr(model, "wv", model)
     chosen = vectors.index_to_key[:keys] if isinstance(keys, int) else as_list(keys)
     return _scatter(vectors, dict.fromkeys(chosen, "C0"), method, ax, seed)[0]
@@ -35,7 +50,16 @@ def neighbourhoods(
     ax: Any = None,
     seed: int = 1,
 ) -> Any:
-    """Each word with its `topn` neighbours, in a colour of their own."""
+    """Draw words among their nearest neighbours, with a colour for each word.
+
+    Args:
+        keys: The words.
+        topn: The number of neighbours of each.
+        model, method, ax, seed: These are as in `words`, and so are the errors.
+
+    Returns:
+        The axes.
+    """
     vectors, heads = getattr(model, "wv", model), list(dict.fromkeys(as_list(keys)))
     colours = {key: f"C{number}" for number, key in enumerate(heads)}
     found = zip(heads, vectors.most_similar_batch(heads, topn), strict=True)
@@ -52,7 +76,19 @@ def analogies(
     ax: Any = None,
     seed: int = 1,
 ) -> Any:
-    """An arrow for each pair, such as ("france", "paris"). Those of one relation run alike."""
+    """Draw an arrow for each pair of words. Those of one relation run in parallel.
+
+    Args:
+        pairs: Pairs such as ("france", "paris").
+        model, method, ax, seed: These are as in `words`.
+
+    Returns:
+        The axes.
+
+    Raises:
+        KeyError: A word is out of vocabulary.
+        ValueError: There are no pairs, or one is not two words.
+    """
     links = [as_list(pair) for pair in pairs]
     if any(len(pair) != 2 for pair in links):
         raise ValueError("each pair must be two words")
@@ -65,7 +101,18 @@ def analogies(
 
 
 def loss(models: Any, ax: Any = None) -> Any:
-    """The `loss_history` of a model, or of each in a dict by name."""
+    """Draw the training loss of each epoch.
+
+    Args:
+        models: A model with a `loss_history`, or a dict of them by name.
+        ax: The matplotlib axes to draw on. By default they are a new figure's.
+
+    Returns:
+        The axes.
+
+    Raises:
+        ValueError: A model has no losses.
+    """
     from matplotlib.ticker import MaxNLocator
 
     named = models if isinstance(models, Mapping) else {type(models).__name__: models}
@@ -92,7 +139,7 @@ def _scatter(
     vectors: Any, colours: dict[Key, str], method: Method, ax: Any, seed: int, heads: int = 0
 ) -> tuple[Any, dict[Key, Any]]:
     keys = list(colours)
-    points = flatten(vectors[keys], method, seed)
+    points = project_2d(vectors[keys], method, seed)
     side = min(max(0.9 * len(keys) ** 0.5, 6), 20)
     ax = _axes(ax, (1.3 * side, side))
     sizes = [45 if number < heads else 12 for number in range(len(keys))]

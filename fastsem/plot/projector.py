@@ -18,9 +18,14 @@ CONFIGURATION = """embeddings {
 
 
 def export_projector(model: Any, folder: FilePath, limit: int | None = 10_000) -> None:
-    """Write the first `limit` vectors for `tensorboard --logdir folder`.
+    """Write embeddings for `tensorboard --logdir folder`.
 
     The projector's web page also takes the two .tsv files as they are.
+
+    Args:
+        model: A `KeyedVectors`, or a model with one as `wv`.
+        folder: Where to write. It is made if need be.
+        limit: The number of vectors to write, from the first. None writes all.
     """
     vectors = getattr(model, "wv", model)
     # The projector skips blank lines, which would shift every later label.

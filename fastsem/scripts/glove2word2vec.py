@@ -7,7 +7,18 @@ from fastsem.models.keyedvectors import KeyedVectors
 
 
 def glove2word2vec(glove_input_file: FilePath, word2vec_output_file: FilePath) -> tuple[int, int]:
-    """Returns the numbers of vectors and of dimensions."""
+    """Convert GloVe's text vectors to word2vec's text format.
+
+    Args:
+        glove_input_file: The vectors to read, which have no header.
+        word2vec_output_file: The file to write.
+
+    Returns:
+        The number of vectors and the number of dimensions.
+
+    Raises:
+        ValueError: The input is malformed, or has a key that word2vec's format cannot hold.
+    """
     vectors = KeyedVectors.load_word2vec_format(glove_input_file, no_header=True)
     vectors.save_word2vec_format(word2vec_output_file)
     return len(vectors), vectors.vector_size

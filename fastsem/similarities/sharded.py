@@ -47,16 +47,26 @@ class Shard(SaveLoad):
 
 
 class Similarity(SimilarityABC):
-    """Cosines with documents that are kept in the files `output_prefix.0`, `.1` and so on.
+    """An index of documents by cosine similarity, in shards on disk, so it may exceed memory.
 
     Args:
-        output_prefix: The start of those files' names; by default, one in the temporary folder.
-        corpus: Lists of (id, weight), or vectors or the rows of a matrix; or None.
+        output_prefix: The shards are this path followed by ".0", ".1" and so on. None puts them in
+            the temporary folder.
+        corpus: Lists of (id, weight), vectors, or the rows of a matrix. None starts an empty index.
         num_features: The number of terms or dimensions.
-        num_best: See `SimilarityABC`.
-        chunksize: The documents that are scored at once when iterating.
-        shardsize: The documents in each file. The rest stay in memory, and `save` keeps them.
-        norm: The length, "l1" or "l2", that lists of pairs are scaled to 1 in.
+        num_best: If set, a query gives this many (document, score) pairs instead of every score.
+        chunksize: The number of documents that are scored at once when iterating.
+        shardsize: The number of documents in a shard. The rest stay in memory, and `save` keeps
+            them.
+        norm: The norm, such as "l1" or "l2", in which lists of pairs are scaled to 1.
+
+    Raises:
+        ValueError: An id is beyond `num_features`, or the corpus is a used-up iterator.
+
+    Example:
+        >>> index = Similarity("shard", [[(0, 1)], [(1, 1)]], num_features=2, shardsize=1)
+        >>> index[[(1, 3)]].tolist()
+        [0.0, 1.0]
     """
 
     _gensim_names = ("gensim.similarities.docsim.Similarity",)
@@ -89,17 +99,25 @@ class Similarity(SimilarityABC):
     def __len__(self) -> int:
         return sum(map(len, self.shards)) + sum(bags.documents for bags in self._fresh)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return (
             f"{type(self).__name__}<{len(self)} documents in {len(self.shards)} shards "
             f"stored under {self.output_prefix}>"
         )
 
     def shardid2filename(self, shardid: int) -> str:
+        """Return the path of the shard numbered `shardid`."""
         return f"{self.output_prefix.removesuffix('.')}.{shardid}"
 
     def add_documents(self, corpus: Any) -> None:
-        """Files that are written already never change, so earlier saves of the index stay whole."""
+        """Append documents. Shards that are written never change, so earlier saves stay whole.
+
+        Args:
+            corpus: Lists of (id, weight), vectors, or the rows of a matrix.
+
+        Raises:
+            ValueError: An id is beyond `num_features`.
+        """
         held = sum(bags.documents for bags in self._fresh)
         for bags in document_batches(corpus, self.norm):
             bags.within(self.num_features, "num_features")
@@ -155,7 +173,17 @@ class Similarity(SimilarityABC):
         return bool(matrix.shape[0] != 1)
 
     def vector_by_id(self, docpos: int) -> Any:
-        """A document as it is indexed: an array, or a SciPy row."""
+        """Look up a document as it is indexed.
+
+        Args:
+            docpos: The document's number.
+
+        Returns:
+            An array, or a SciPy matrix of one row.
+
+        Raises:
+            ValueError: There is no such document.
+        """
         if not 0 <= docpos < len(self):
             raise ValueError(f"there is no document {docpos} among {len(self)}")
         for index in self._indexes():
@@ -164,7 +192,7 @@ class Similarity(SimilarityABC):
             docpos -= len(index)
 
     def similarity_by_id(self, docpos: int) -> Any:
-        """The answer for one of the index's own documents."""
+        """Return the answer to document `docpos` as a query. Errors are as in `vector_by_id`."""
         return self._answer(self._queries(self.vector_by_id(docpos), False)[1], many=False)
 
     def check_moved(self) -> None:
@@ -173,7 +201,12 @@ class Similarity(SimilarityABC):
             shard._index = None
 
     def save(self, fname: Source | None = None, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
-        """Save all but the shards' files, by default at `output_prefix`."""
+        """Save all but the shards, which stay in their own files.
+
+        Args:
+            fname: Where to write. By default it is `output_prefix`.
+            *args, **kwargs: Other arguments of `SaveLoad.save`.
+        """
         super().save(self.output_prefix if fname is None else fname, *args, **kwargs)
 
     def destroy(self) -> None:

@@ -12,24 +12,30 @@ from fastsem.corpora.views import Sparse2Corpus
 from fastsem.similarities.base import SimilarityABC
 from fastsem.similarities.sparse import Postings
 from fastsem.similarities.termsim import Normalization, SparseTermSimilarityMatrix
+from fastsem.text.display import repr_showing
 
 
 class SoftCosineSimilarity(SimilarityABC):
-    """Scores by `similarity_matrix.inner_product`, with the documents' side worked out beforehand.
+    """An index of documents by soft cosine similarity, in which similar terms partly match.
 
     Args:
         corpus: Lists of (id, weight). It is read once, and kept as `corpus`.
-        similarity_matrix: A `SparseTermSimilarityMatrix`.
-        num_best: See `SimilarityABC`.
-        chunksize: The documents that are scored at once when iterating.
-        normalized: The next two as a pair.
-        normalize_queries: True, False or "maintain"; see `SparseTermSimilarityMatrix.rows`.
-        normalize_documents: Likewise.
+        similarity_matrix: A `SparseTermSimilarityMatrix`, whose `inner_product` gives the scores.
+        num_best: If set, a query gives this many (document, score) pairs instead of every score.
+        chunksize: The number of documents that are scored at once when iterating.
+        normalized: The next two arguments as a pair, which takes their place.
+        normalize_queries: True, False or "maintain", as in `SparseTermSimilarityMatrix.rows`.
+        normalize_documents: The same, for the documents.
+
+    Raises:
+        ValueError: A document has an id beyond the matrix.
     """
 
     _gensim_names = ("gensim.similarities.docsim.SoftCosineSimilarity",)
+    _gensim_unused = (*SimilarityABC._gensim_unused, "index")
     _unsaved = ("_kept",)
     _kept: tuple[tuple[Any, ...], Postings, SparseTermSimilarityMatrix] | None = None
+    __repr__ = repr_showing("num_best", documents=len)
 
     def __init__(
         self,
@@ -41,21 +47,18 @@ class SoftCosineSimilarity(SimilarityABC):
         normalize_queries: Normalization = True,
         normalize_documents: Normalization = True,
     ) -> None:
-        self.similarity_matrix, self.num_best, self.chunksize = (
-            similarity_matrix,
-            num_best,
-            chunksize,
-        )
+        self.similarity_matrix = similarity_matrix
+        self.num_best, self.chunksize = num_best, chunksize
         self.normalized = normalized or (normalize_queries, normalize_documents)
-        self.corpus: Any = Sparse2Corpus(
-            similarity_matrix.rows(Bags.joined(bag_batches(corpus)), False).T
-        )
+        rows = similarity_matrix.rows(Bags.joined(bag_batches(corpus)), False)
+        self.corpus: Any = Sparse2Corpus(rows.T)
 
     def __len__(self) -> int:
         return len(self.corpus)
 
     @property
     def index(self) -> NDArray[np.intp]:
+        """The documents' numbers, as an array. Such an array may be given as a query."""
         return np.arange(len(self))
 
     def _documents(self) -> Iterator[Bags]:
@@ -79,8 +82,3 @@ class SoftCosineSimilarity(SimilarityABC):
         if self.normalized[0] is self.normalized[1] is True:
             scores = scores.round(14).clip(-1, 1)  # a document's own score is then exactly 1
         return scores.astype(terms.matrix.dtype)
-
-    @classmethod
-    def _state_from_gensim(cls, state: dict[str, Any]) -> dict[str, Any]:
-        state.pop("index", None)
-        return state

@@ -14,6 +14,7 @@ from fastsem._native import postings
 from fastsem.corpora.bags import Bag, Bags, row_batches
 from fastsem.matutils._conversions import check_count
 from fastsem.similarities.base import Best, SimilarityABC, document_batches
+from fastsem.text.display import repr_showing
 
 
 class Postings:
@@ -48,23 +49,34 @@ class Postings:
 
 
 class SparseMatrixSimilarity(SimilarityABC):
-    """Cosines with sparse documents, such as TF-IDF's. Queries of rare terms cost little.
+    """An inverted index of sparse documents, such as TF-IDF's, by cosine similarity.
 
     Args:
-        corpus: Lists of (id, weight), or vectors or the rows of a matrix. It is read once.
-        num_features: The number of terms, unless the corpus knows it; also called `num_terms`.
-        num_docs: The number of documents, to be checked. `num_nnz` changes nothing.
-        num_best: See `SimilarityABC`.
-        chunksize: The documents that are scored at once when iterating.
-        dtype: Of the weights and the scores.
-        maintain_sparsity: Answer with SciPy matrices.
+        corpus: Lists of (id, weight), vectors, or the rows of a matrix. It is read once.
+        num_features, num_terms: Either gives the number of terms, unless the corpus knows it.
+        num_docs: The number of documents, if it is to be checked.
+        num_nnz: This is accepted for gensim's sake, and changes nothing.
+        num_best: If set, a query gives this many (document, score) pairs instead of every score.
+        chunksize: The number of documents that are scored at once when iterating.
+        dtype: The type of the weights and the scores.
+        maintain_sparsity: Whether a corpus of queries is answered with a SciPy matrix.
         normalize_queries: Whether to scale queries, other than matrices, to length 1.
         normalize_documents: Whether to scale lists of pairs to length 1.
+
+    Raises:
+        ValueError: The number of terms is unknown or too small, `num_docs` is wrong, or the corpus
+            is a used-up iterator.
+
+    Example:
+        >>> index = SparseMatrixSimilarity([[(0, 1)], [(1, 2)]], num_features=2, num_best=1)
+        >>> index[[(1, 1)]]
+        [(1, 1.0)]
     """
 
     _gensim_names = ("gensim.similarities.docsim.SparseMatrixSimilarity",)
     _unsaved = ("_postings", "_rows")
     _rows: Any = None
+    __repr__ = repr_showing("num_best", documents=len)
 
     def __init__(
         self,

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from fastsem._sparse import Csr, is_sparse
 from fastsem.corpora.bags import Bags, bag_batches, is_corpus
 from fastsem.storage.saveload import SaveLoad
+from fastsem.text.display import repr_showing
 
 Similar = Iterable[tuple[str, float]]
 Normalization = bool | Literal["maintain"]
@@ -18,10 +19,12 @@ _TERMS_AT_ONCE = 1024
 
 
 class TermSimilarityIndex(SaveLoad):
-    """A source of similar terms, to subclass."""
+    """The base of sources of similar terms. A subclass provides `most_similar`."""
+
+    __repr__ = repr_showing("keyedvectors", "threshold", "exponent", "term_similarity")
 
     def most_similar(self, term: str, topn: int = 10) -> Similar:
-        """Up to `topn` other terms with their similarities, nearest first."""
+        """Return up to `topn` (other term, similarity) pairs for `term`, nearest first."""
         raise NotImplementedError
 
     def _each_most_similar(self, terms: list[str], topn: int) -> Iterator[Similar] | None:
@@ -30,7 +33,7 @@ class TermSimilarityIndex(SaveLoad):
 
 
 class UniformTermSimilarityIndex(TermSimilarityIndex):
-    """Every two terms are equally alike."""
+    """An index in which every two terms of `dictionary` have the same `term_similarity`."""
 
     _gensim_names = ("gensim.similarities.termsim.UniformTermSimilarityIndex",)
 
@@ -38,14 +41,19 @@ class UniformTermSimilarityIndex(TermSimilarityIndex):
         self.dictionary, self.term_similarity = sorted(dictionary.items()), term_similarity
 
     def most_similar(self, t1: str, topn: int = 10) -> Similar:
+        """Return (term, similarity) pairs for the first `topn` terms, by id, other than `t1`."""
         others = ((term, self.term_similarity) for _, term in self.dictionary if term != t1)
         return itertools.islice(others, topn)
 
 
 class WordEmbeddingSimilarityIndex(TermSimilarityIndex):
-    """Cosines of word vectors that are over `threshold`, raised to `exponent`.
+    """An index of similar terms, by the cosine similarity of their embeddings.
 
-    `kwargs` go to `keyedvectors.most_similar`.
+    Args:
+        keyedvectors: The word vectors.
+        threshold: Only cosines over this count.
+        exponent: They are raised to this power.
+        kwargs: A dict of other arguments for `keyedvectors.most_similar`.
     """
 
     _gensim_names = ("gensim.similarities.termsim.WordEmbeddingSimilarityIndex",)
@@ -61,6 +69,7 @@ class WordEmbeddingSimilarityIndex(TermSimilarityIndex):
         self.threshold, self.exponent = threshold, exponent
 
     def most_similar(self, t1: str, topn: int = 10) -> Similar:
+        """Yield up to `topn` (term, similarity) pairs for `t1`, or none if it has no vector."""
         if self._has_direction(t1):
             yield from self._kept(self.keyedvectors.most_similar([t1], topn=topn, **self.kwargs))
 
@@ -85,19 +94,27 @@ class WordEmbeddingSimilarityIndex(TermSimilarityIndex):
 
 
 class SparseTermSimilarityMatrix(SaveLoad):
-    """The similarities of terms, as the SciPy `matrix`.
+    """The similarities between terms, for soft cosine similarity.
 
     Args:
-        source: A `TermSimilarityIndex`, or the matrix itself.
-        dictionary: The terms and their ids.
-        tfidf: If given, the terms with the highest idf get their neighbours first.
+        source: A `TermSimilarityIndex`, or a SciPy matrix. A matrix is used as it is, whatever the
+            other arguments say.
+        dictionary: The `Dictionary` of the terms.
+        tfidf: A `TfidfModel`. If given, the terms with the highest idf get their neighbours first.
         symmetric: Whether each similarity is entered both ways.
-        dominant: Keep each column's other entries below 1 in sum.
-        nonzero_limit: The most other entries in a column, or None.
-        dtype: Of the matrix and of `inner_product`.
+        dominant: Whether to keep the sum of each column's off-diagonal magnitudes below 1.
+        nonzero_limit: The most off-diagonal entries in a column. None sets no limit.
+        dtype: The type of the matrix and of `inner_product`.
+
+    Raises:
+        ValueError: `source` is neither kind, or an index comes without any terms.
+
+    Attributes:
+        matrix: The similarities, as a SciPy CSC matrix.
     """
 
     _gensim_names = ("gensim.similarities.termsim.SparseTermSimilarityMatrix",)
+    __repr__ = repr_showing(terms=lambda self: self.matrix.shape[0])
 
     def __init__(
         self,
@@ -126,7 +143,19 @@ class SparseTermSimilarityMatrix(SaveLoad):
         self.matrix.data = self.matrix.data.astype(dtype)
 
     def rows(self, bags: Bags, normalization: Normalization) -> Csr:
-        """The documents, scaled to a soft length of 1, or to their own plain length."""
+        """Scale a batch of documents under these similarities.
+
+        Args:
+            bags: The documents.
+            normalization: True scales each to a soft length of 1, "maintain" scales its soft length
+                to its Euclidean length, and False leaves it as it is.
+
+        Returns:
+            A CSR matrix with a row for each document.
+
+        Raises:
+            ValueError: An id is beyond the matrix, or a squared soft length is negative.
+        """
         rows = bags.csr(bags.within(self.matrix.shape[0], "the number of terms")).copy()
         if _is_wanted(normalization):
             parts = (rows[start : start + 1024] for start in range(0, rows.shape[0] + 1, 1024))
@@ -136,7 +165,7 @@ class SparseTermSimilarityMatrix(SaveLoad):
         return rows
 
     def spread(self, rows: Csr) -> Csr:
-        """rows x S', at the cost of only their own terms' columns."""
+        """Return the CSR `rows` times the transposed matrix, reading only their terms' columns."""
         matrix = self.matrix
         parts = matrix.data.astype(np.promote_types(matrix.dtype, np.float32), copy=False)
         columns = type(matrix)((parts, matrix.indices, matrix.indptr), matrix.shape)
@@ -147,7 +176,19 @@ class SparseTermSimilarityMatrix(SaveLoad):
     def inner_product(
         self, X: Any, Y: Any, normalized: tuple[Normalization, Normalization] = (False, False)
     ) -> Any:
-        """X' S Y: a number for two documents, an array if one is a corpus, and else a matrix."""
+        """Compute X' S Y, where S is the matrix of similarities.
+
+        Args:
+            X, Y: Each is a bag of words, or a corpus of them.
+            normalized: How each side is scaled, as in `rows`. (True, True) gives soft cosines.
+
+        Returns:
+            A number for two documents, a SciPy matrix for two corpora, and otherwise an array. If a
+            side is one empty document, it is the number 0.
+
+        Raises:
+            ValueError: An id is beyond the matrix, or a squared soft length is negative.
+        """
         dtype = self.matrix.dtype
         (many_x, X), (many_y, Y) = is_corpus(X), is_corpus(Y)
         if not (many_x or many_y):

@@ -15,21 +15,36 @@ from fastsem.models import LsiModel, LuceneBM25Model, TfidfModel
 from fastsem.similarities.dense import MatrixSimilarity
 from fastsem.similarities.sparse import SparseMatrixSimilarity
 from fastsem.storage.saveload import SaveLoad
+from fastsem.text.display import repr_showing
 from fastsem.text.tokenizer import AnyTokenizer, tokens_of
 
 Ranking = Literal["tfidf", "bm25", "lsa"]
 
 
 class TextIndex(SaveLoad):
-    """Searches `texts`, which it reads once, by the cosine of "tfidf" or "lsa", or by "bm25".
+    """A search engine over texts, which tokenises, weighs and indexes them in one call.
 
-    `texts` are strings, a column of them, `TextFiles`, `RawText` or any other corpus. `tokenizer`
-    is any function from a string to its tokens, and serves the queries too. `num_topics` and other
-    keywords are for `LsiModel`.
+    Args:
+        texts: Strings, a column of them, `TextFiles`, `RawText` or any other corpus. It is read
+            once.
+        ranking: "bm25", or the cosine similarity of "tfidf" or "lsa".
+        tokenizer: Any function from a string to its tokens, which serves the queries too. The
+            default is that of a `RawText`, or else `Tokenizer()`.
+        **lsa: Arguments of `LsiModel`, such as `num_topics`.
+
+    Raises:
+        ValueError: The texts have no words, or the ranking is unknown or takes no such arguments.
 
     Attributes:
         places: Any columns of facts about the documents, by name, which `fastsem search` prints.
+
+    Example:
+        >>> index = TextIndex(["The cat sat.", "Dogs bark.", "A cat and a dog."], "bm25")
+        >>> [number for number, score in index.search("cat")]
+        [0, 2]
     """
+
+    __repr__ = repr_showing("ranking", documents=len, terms=lambda self: len(self.dictionary))
 
     def __init__(
         self,
@@ -73,7 +88,15 @@ class TextIndex(SaveLoad):
         return len(self.index)
 
     def search(self, query: str, topn: int = 10) -> list[tuple[int, float]]:
-        """The numbers and scores of the best documents, among those that score above 0."""
+        """Find the documents that best match a query.
+
+        Args:
+            query: A string. Its out-of-vocabulary words are left out.
+            topn: The most documents to give.
+
+        Returns:
+            (document number, score) pairs, best first, of documents that score above 0.
+        """
         bag = self.dictionary.doc2bow(self._terms(query))
         bag = bag if self.ranking == "bm25" else self.weighting[bag]
         scores = self.index[self.topics[bag] if self.ranking == "lsa" else bag]
@@ -86,7 +109,5 @@ class TextIndex(SaveLoad):
         terms = tokens_of(self.tokenizer, query)
         if getattr(self.tokenizer, "character_pairs", False):
             for lone in [term for term in terms if len(term) == 1 and is_unspaced(term)]:
-                terms += [
-                    pair for pair in self.dictionary.token2id if lone in pair and lone != pair
-                ]
+                terms += [key for key in self.dictionary.token2id if lone in key and lone != key]
         return terms

@@ -7,32 +7,36 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._helpers import grouper
 from fastsem._native.encoder import as_list
 from fastsem.corpora.bags import Bags, peek
 from fastsem.corpora.dictionary import Dictionary
 from fastsem.matutils._measures import scaling
 from fastsem.similarities.base import Best, SimilarityABC
+from fastsem.text.display import repr_showing
+from fastsem.utils import grouper
 from fastsem.vectors.norms import unit
 
 Tokens = list[str]
 
 
 class WmdSimilarity(SimilarityABC):
-    """Scores lists of tokens by 1 / (1 + distance). Needs the extra `fastsem[wmd]`.
+    """An index that scores lists of tokens by 1 / (1 + Word Mover's Distance).
 
-    With `num_best`, a lower bound spares most documents the exact distance; the answer is the same.
+    It needs the extra `fastsem[wmd]`.
 
     Args:
         corpus: Lists of tokens. It is read once, and kept as `corpus`.
-        kv_model: The word vectors. Words without one are left out.
-        num_best: See `SimilarityABC`.
-        chunksize: The documents that are scored at once when iterating.
+        kv_model: The word vectors. Out-of-vocabulary words are left out.
+        num_best: If set, a query gives this many (document, score) pairs instead of every score. A
+            lower bound then spares most documents the exact distance, with the same answer.
+        chunksize: The number of documents that are scored at once when iterating.
     """
 
     _gensim_names = ("gensim.similarities.docsim.WmdSimilarity",)
+    _gensim_unused = (*SimilarityABC._gensim_unused, "index")
     _unsaved = ("_kept",)
     _kept: tuple[Any, int, list[str], Bags] | None = None
+    __repr__ = repr_showing("num_best", documents=len)
 
     def __init__(
         self, corpus: Any, kv_model: Any, num_best: int | None = None, chunksize: int = 256
@@ -45,6 +49,7 @@ class WmdSimilarity(SimilarityABC):
 
     @property
     def index(self) -> NDArray[np.intp]:
+        """The documents' numbers, as an array. Such an array may be given as a query."""
         return np.arange(len(self))
 
     def _own_queries(self, size: int) -> Iterator[list[Tokens]]:
@@ -60,7 +65,7 @@ class WmdSimilarity(SimilarityABC):
     def _count(self, queries: list[Tokens]) -> int:
         return len(queries)
 
-    def _masses(self, documents: list[Tokens]) -> tuple[list[str], Bags]:
+    def _normalized_bags(self, documents: list[Tokens]) -> tuple[list[str], Bags]:
         """The words that have vectors, and each one's share of each document."""
         terms = Dictionary(documents, prune_at=None)
         terms.filter_tokens([term for word, term in terms.token2id.items() if word not in self.wv])
@@ -73,9 +78,9 @@ class WmdSimilarity(SimilarityABC):
         from scipy.spatial.distance import cdist
 
         if self._kept is None or self._kept[0] is not self.corpus or self._kept[1] != len(self):
-            self._kept = self.corpus, len(self), *self._masses(self.corpus)
+            self._kept = self.corpus, len(self), *self._normalized_bags(self.corpus)
         *_, words, (starts, ids, masses) = self._kept
-        own_words, (_, _, own_masses) = self._masses([query])
+        own_words, (_, _, own_masses) = self._normalized_bags([query])
         bounds, filled = np.full(len(self), np.inf), np.flatnonzero(np.diff(starts))
         if not (words and own_words):
             return bounds, lambda _: np.inf
@@ -108,8 +113,3 @@ class WmdSimilarity(SimilarityABC):
 
     def _best(self, queries: list[Tokens], k: int) -> Best:
         return Best.of(np.array([self._similarities(query, k) for query in queries]), k)
-
-    @classmethod
-    def _state_from_gensim(cls, state: dict[str, Any]) -> dict[str, Any]:
-        state.pop("index", None)
-        return state

@@ -26,18 +26,27 @@ Weighting = Literal["mean", "tfidf", "sif"]
 
 
 class EmbeddingVectorizer(Transformer):
-    """Turns strings, or lists of tokens, into rows of float32. One with no known word is zeros.
+    """A transformer that turns each document into the weighted mean of its word embeddings.
 
     Args:
-        vectors: A KeyedVectors, a model, or the path of either; a path spares `clone` a copy. By
+        vectors: A `KeyedVectors`, a model, or the path of either; a path spares `clone` a copy. By
             default skip-gram is trained on the documents given to `fit`.
-        weighting: "mean"; "tfidf", by each word's idf; or "sif" (Arora et al. 2017), by
-            smoothing / (smoothing + the word's frequency), less the documents' common direction.
-        unit_words: Scale each word's vector to length 1 first, as `get_mean_vector` does.
-        normalize: Scale each document's vector to length 1 last.
-        smoothing: For "sif".
-        tokenizer: For strings: any function from one to its tokens. By default `Tokenizer()`.
-        training: Arguments of Word2Vec, if there are no `vectors`.
+        weighting: "mean" weighs words equally, and "tfidf" by their idf. "sif" (Arora et al. 2017)
+            weighs them by smoothing / (smoothing + frequency), and removes the documents' first
+            principal direction.
+        unit_words: Whether to scale each word's vector to length 1 first, as `get_mean_vector`
+            does.
+        normalize: Whether to scale each document's vector to length 1 last.
+        smoothing: The constant of "sif".
+        tokenizer: Any function from a string to its tokens. The default is `Tokenizer()`.
+        training: A dict of arguments for Word2Vec, if there are no `vectors`.
+
+    Example:
+        >>> from fastsem.models import KeyedVectors
+        >>> vectors = KeyedVectors(2)
+        >>> vectors.add_vectors(["cat", "dog"], [[1, 0], [0, 1]])
+        >>> EmbeddingVectorizer(vectors).fit_transform(["Cat and dog", "fish"]).tolist()
+        [[0.5, 0.5], [0.0, 0.0]]
     """
 
     _character_pairs = False  # in one that was fitted before the default tokeniser made any
@@ -57,13 +66,38 @@ class EmbeddingVectorizer(Transformer):
         self.tokenizer, self.training = tokenizer, training
 
     def fit(self, X: Any, y: Any = None) -> "EmbeddingVectorizer":
+        """Load or train the embeddings, and learn the words' weights.
+
+        Args:
+            X: A list or column of documents: strings, or lists of tokens.
+            y: This is ignored.
+
+        Returns:
+            The vectorizer itself.
+
+        Raises:
+            ValueError: `X` is one string or a whole table, a setting is invalid, or both `vectors`
+                and `training` are given.
+        """
         self._fit(X)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float32]:
+        """Do `fit` and return `transform` of `X`, reading it only once. `y` is ignored."""
         return self._rows(self._fit(X))
 
     def transform(self, X: Any) -> NDArray[np.float32]:
+        """Embed documents.
+
+        Args:
+            X: A list or column of documents: strings, or lists of tokens.
+
+        Returns:
+            An array of float32 with a row for each. One with only out-of-vocabulary words is zeros.
+
+        Raises:
+            NotFittedError: `fit` has not been called.
+        """
         check_is_fitted(self)
         return self._rows(self._encoded(X))
 

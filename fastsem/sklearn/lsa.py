@@ -22,11 +22,21 @@ _INPUT = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
 
 
 class LsaTransformer(Transformer):
-    """Takes documents x terms, as `TruncatedSVD` does, and factors them as `LsiModel` does.
+    """Latent semantic analysis of a matrix of documents x terms, in place of `TruncatedSVD`.
+
+    Args:
+        n_components: The number of factors.
+        power_iters: The number of power iterations. More bring the last factors closer to exact.
+        extra_samples: The number of factors that are found besides, to the same end.
+        random_state: A seed or a `RandomState`.
 
     Attributes:
-        components_: A row for each factor. Any beyond the matrix's rank are zeros.
-        singular_values_: In descending order.
+        components_: An array with a row for each factor. Any beyond the matrix's rank are zeros.
+        singular_values_: The singular values, in descending order.
+
+    Example:
+        >>> LsaTransformer(1).fit_transform([[3, 4], [6, 8]]).round(3).tolist()
+        [[5.0], [10.0]]
     """
 
     def __init__(
@@ -40,6 +50,18 @@ class LsaTransformer(Transformer):
         self.power_iters, self.extra_samples = power_iters, extra_samples
 
     def fit(self, X: Any, y: Any = None) -> "LsaTransformer":
+        """Find the factors.
+
+        Args:
+            X: An array or SciPy matrix of documents x terms.
+            y: This is ignored.
+
+        Returns:
+            The transformer itself.
+
+        Raises:
+            ValueError: `X` is empty or not finite, or a setting is out of range.
+        """
         matrix = checked(csr_matrix(validate_data(self, X, **_INPUT)), counts=False)
         self._n_features_out = whole_number("n_components", self.n_components, least=1)
         _, values, terms = truncated_svd(
@@ -56,6 +78,18 @@ class LsaTransformer(Transformer):
         return self
 
     def transform(self, X: Any) -> NDArray[Any]:
+        """Project documents onto the factors.
+
+        Args:
+            X: An array or SciPy matrix of documents x terms.
+
+        Returns:
+            An array of documents x factors.
+
+        Raises:
+            NotFittedError: `fit` has not been called.
+            ValueError: `X` has another number of terms than in `fit`.
+        """
         check_is_fitted(self)
         matrix = validate_data(self, X, reset=False, **_INPUT)
         terms = np.ascontiguousarray(self.components_.T, matrix.dtype)
@@ -66,6 +100,7 @@ class LsaTransformer(Transformer):
         return rows
 
     def inverse_transform(self, X: Any) -> Any:
+        """Return the array of documents x terms that `X`, of documents x factors, stands for."""
         check_is_fitted(self)
         return np.asarray(X) @ self.components_
 

@@ -20,10 +20,17 @@ from fastsem.storage.saveload import SaveLoad
 
 
 class TfidfVectorizer(sklearn_text.TfidfVectorizer, SaveLoad):  # type: ignore[misc]
-    """Takes the arguments of scikit-learn's class of this name, and gives its results.
+    """A faster `TfidfVectorizer`, with the arguments and results of scikit-learn's.
 
     The default analyser runs natively and in parallel. A `tokenizer`, `preprocessor`,
     `token_pattern` or `analyzer` of your own runs in Python, and the counting after it natively.
+
+    Example:
+        >>> vectorizer = TfidfVectorizer()
+        >>> vectorizer.fit_transform(["The cat sat.", "The dog sat."]).shape
+        (2, 4)
+        >>> vectorizer.get_feature_names_out().tolist()
+        ['cat', 'dog', 'sat', 'the']
     """
 
     def __getstate__(self) -> dict[str, Any]:
@@ -51,13 +58,38 @@ class TfidfVectorizer(sklearn_text.TfidfVectorizer, SaveLoad):  # type: ignore[m
             self._tfidf.idf_ = idf
 
     def fit(self, raw_documents: Any, y: Any = None) -> "TfidfVectorizer":
+        """Learn the vocabulary and the inverse document frequencies.
+
+        Args:
+            raw_documents: An iterable or column of texts, or any corpus of fastsem's.
+            y: This is ignored.
+
+        Returns:
+            The vectorizer itself.
+
+        Raises:
+            ValueError: The input is one string, a setting is invalid, or no terms remain.
+        """
         self._fit(raw_documents)
         return self
 
     def fit_transform(self, raw_documents: Any, y: Any = None) -> Any:
+        """Do `fit` and return `transform` of `raw_documents`, in one pass. `y` is ignored."""
         return self._weigh(self._fit(raw_documents))
 
     def transform(self, raw_documents: Any) -> Any:
+        """Weigh the terms of documents. Those that are out of vocabulary are left out.
+
+        Args:
+            raw_documents: An iterable or column of texts, or any corpus of fastsem's.
+
+        Returns:
+            A CSR matrix of documents x terms.
+
+        Raises:
+            NotFittedError: `fit` has not been called.
+            ValueError: The input is one string.
+        """
         check_is_fitted(self, ["vocabulary_", "_tfidf"])
         return self._weigh(self._count(self._features(raw_documents)))
 

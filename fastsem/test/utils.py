@@ -23,12 +23,12 @@ common_corpus = [common_dictionary.doc2bow(text) for text in common_texts]
 
 
 def get_tmpfile(suffix: str) -> str:
-    """A path with that name in a new temporary folder."""
+    """Return the path of a file named `suffix` in a new temporary folder, which is not deleted."""
     return os.path.join(tempfile.mkdtemp(), suffix)
 
 
 @contextlib.contextmanager
 def temporary_file(name: str = "") -> Iterator[str]:
-    """Likewise, but the folder is deleted afterwards."""
+    """Give a `with` block the path of `name` in a temporary folder that is deleted afterwards."""
     with tempfile.TemporaryDirectory() as folder:
         yield os.path.join(folder, name)

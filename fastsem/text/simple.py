@@ -16,10 +16,12 @@ _ENTITY = re.compile(
 
 
 def to_unicode(text: str | bytes, encoding: str = "utf8", errors: str = "strict") -> str:
+    """Return `text` as a string. Bytes are decoded with `encoding` and the handler `errors`."""
     return text if isinstance(text, str) else str(text, encoding, errors)
 
 
 def to_utf8(text: str | bytes, errors: str = "strict", encoding: str = "utf8") -> bytes:
+    """Return `text` as UTF-8. Bytes are first decoded with `encoding` and the handler `errors`."""
     return to_unicode(text, encoding, errors).encode("utf8")
 
 
@@ -35,7 +37,12 @@ _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 @storable("gensim.utils.deaccent")
 def deaccent(text: str | bytes) -> str:
-    """The text without its non-spacing marks, in any script."""
+    """Return `text`, a string or UTF-8, without its accents and other non-spacing marks.
+
+    Example:
+        >>> deaccent("São Tomé")
+        'Sao Tome'
+    """
     text = to_unicode(text)
     if text.isascii():
         return text
@@ -46,7 +53,7 @@ def deaccent(text: str | bytes) -> str:
 
 @storable("gensim.utils.simple_tokenize")
 def simple_tokenize(text: str) -> Iterator[str]:
-    """The runs of word characters other than digits."""
+    """Return an iterator over the runs of letters and underscores in the string `text`."""
     return iter(find_words(text[:], _ALPHABETIC, 1, sys.maxsize))
 
 
@@ -60,7 +67,20 @@ def tokenize(
     to_lower: bool = False,
     lower: bool = False,
 ) -> Iterator[str]:
-    """`simple_tokenize`, after decoding. `to_lower` and `lower` mean the same as `lowercase`."""
+    """Find the runs of letters and underscores in a text.
+
+    Args:
+        text: A string, or bytes.
+        lowercase, to_lower, lower: Any of these lower-cases the text first.
+        deacc: Whether to remove accents first.
+        encoding, errors: How to decode bytes, as in `bytes.decode`.
+
+    Returns:
+        An iterator over the tokens.
+
+    Raises:
+        UnicodeDecodeError: The bytes cannot be decoded.
+    """
     text = to_unicode(text, encoding, errors)
     text = text.lower() if lowercase or to_lower or lower else text
     return simple_tokenize(deaccent(text) if deacc else text)
@@ -70,14 +90,28 @@ def tokenize(
 def simple_preprocess(
     doc: str | bytes, deacc: bool = False, min_len: int = 2, max_len: float = 15
 ) -> list[str]:
-    """Lower-case tokens of those lengths, less any that start with "_"."""
+    """Turn a document into lower-case tokens: its runs of letters and underscores.
+
+    Args:
+        doc: A string, or bytes. Those that are not UTF-8 are dropped.
+        deacc: Whether to remove accents.
+        min_len: The fewest characters in a token.
+        max_len: The most characters in a token.
+
+    Returns:
+        A list of the tokens, less any that start with "_".
+
+    Example:
+        >>> simple_preprocess("A café's 2 best cakes!", deacc=True)
+        ['cafe', 'best', 'cakes']
+    """
     text = to_unicode(doc, errors="ignore").lower()
     longest = int(min(max_len, sys.maxsize))
     return find_words(deaccent(text) if deacc else text, _ALPHABETIC, min_len, longest, False)
 
 
 def decode_htmlentities(text: str) -> str:
-    """Named and numbered entities become their characters; unknown ones stay."""
+    """Return `text` with its HTML entities as characters. Unknown ones stay as they are."""
 
     def character(entity: re.Match[str]) -> str:
         if entity["name"]:

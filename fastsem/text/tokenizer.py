@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeGuard
 from fastsem._checks import whole_number
 from fastsem._native.words import Kind, character_pairs, find_words, is_unspaced
 from fastsem.storage.saveload import SaveLoad
+from fastsem.text.display import repr_showing
 from fastsem.text.stop_words import StopWords, stop_words_of
 
 # Marks that writers may leave out. Those of other scripts, such as Hindi's vowels, are spelling.
@@ -62,26 +63,34 @@ def byte_table(is_kept: Callable[[str], bool], lowercase: bool) -> bytes:
 
 
 class Tokenizer(SaveLoad):
-    """Call it on a string to get its words, in composed form (NFC). `RawText` does so in bulk.
+    """A tokeniser for any language. Call it on a string, or give it to `RawText` for a corpus.
 
     A word is a run of letters and digits with their combining marks. Chinese, Japanese, Thai, Lao,
     Khmer and Burmese have no spaces to go by, so they give overlapping pairs of characters.
 
     Args:
         lowercase: Whether to lower-case the words.
-        strip_accents: Removes accents from Latin and Greek, stress marks from Cyrillic, and vowel
-            points from Arabic and Hebrew. Other scripts keep their marks.
+        strip_accents: Whether to remove accents from Latin and Greek, stress marks from Cyrillic,
+            and vowel points from Arabic and Hebrew. Other scripts keep their marks.
         stop_words: Words to leave out: a list, a language's name such as "portuguese", or the
             `Path` of a file. They are lower-cased and stripped as the text is.
         min_len: The fewest characters in a word.
-        max_len: The most, if there is a limit.
+        max_len: The most characters in a word, if there is a limit.
         joiners: Characters that belong to a word when they stand inside it, as in "anak-anak".
-        digits: If false, digits part words as punctuation does.
-        character_pairs: If false, text without spaces stays in whole runs. Lengths do not apply to
-            pairs.
+        digits: If false, digits separate words as punctuation does.
+        character_pairs: If false, text without spaces stays in whole runs. The limits on length do
+            not apply to pairs.
+
+    Raises:
+        ValueError: `joiners` holds white space, or there are no stop words for the language.
+
+    Example:
+        >>> Tokenizer(stop_words="english")("The well-known cafés of 北京市")
+        ['well-known', 'cafés', '北京', '京市']
     """
 
     character_pairs = False  # in a tokeniser that was saved before there were any
+    __repr__ = repr_showing("lowercase", "strip_accents", "min_len", "joiners", "stop_words")
 
     def __init__(
         self,
@@ -99,12 +108,13 @@ class Tokenizer(SaveLoad):
         self.lowercase, self.strip_accents, self.digits = lowercase, strip_accents, digits
         self.min_len = whole_number("min_len", min_len, least=0)
         self.max_len = sys.maxsize if max_len is None else whole_number("max_len", max_len, 1)
-        self.joiners, self.character_pairs = _plain(joiners), character_pairs
+        self.joiners, self.character_pairs = _normalized(joiners), character_pairs
         self.stop_words = frozenset(self.fold(word.strip()) for word in stop_words_of(stop_words))
 
     def __call__(self, text: str) -> list[str]:
+        """Return a list of the words in the string `text`, in composed form (NFC)."""
         inside = _LETTERS_AND_DIGITS if self.digits else _LETTERS
-        found = find_words(_plain(text), inside, 1, sys.maxsize, True, self.joiners)
+        found = find_words(_normalized(text), inside, 1, sys.maxsize, True, self.joiners)
         words: Iterable[str] = map(self._fold, found)
         if pairs := self.character_pairs and not text.isascii():
             words = [piece for word in words for piece in character_pairs(word, self.joiners)]
@@ -116,7 +126,7 @@ class Tokenizer(SaveLoad):
         ]
 
     def analyse(self, chunk: str) -> list[str]:
-        """The same, for text that has been through `table`."""
+        """Return the words in `chunk`, a piece between spaces of text translated by `table`."""
         if not (chunk.isascii() and chunk.isalpha()):
             return self(chunk)
         wanted = self.min_len <= len(chunk) <= self.max_len and chunk not in self.stop_words
@@ -124,12 +134,13 @@ class Tokenizer(SaveLoad):
 
     @property
     def table(self) -> bytes:
+        """A `bytes.translate` table that turns ASCII separators into spaces and folds case."""
         is_inside = str.isalnum if self.digits else str.isalpha
         return byte_table(lambda c: is_inside(c) or c in self.joiners, self.lowercase)
 
     def fold(self, word: str) -> str:
-        """One word, spelled as this tokeniser would give it."""
-        return self._fold(_plain(word))
+        """Return `word` normalised as this tokeniser would: its case, accents and hyphens."""
+        return self._fold(_normalized(word))
 
     def _fold(self, word: str) -> str:
         if word.isascii():
@@ -142,7 +153,7 @@ class Tokenizer(SaveLoad):
         return word
 
 
-def _plain(text: str) -> str:
+def _normalized(text: str) -> str:
     if text.isascii():
         return str(text)
     return unicodedata.normalize("NFC", _VARIANT.sub(lambda found: _VARIANTS[found[0]], text))
