@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fastsem._native import kernels
+from fastsem._native.common import kernels
 from fastsem.vectors import search
 
 CALLS = 1000
@@ -38,7 +38,7 @@ def test_pool(benchmark, matrix):
 
 
 def test_spread(benchmark, matrix):
-    benchmark(kernels.spread, matrix, 30, INPUTS, np.ones(6, np.float32), 1, CALLS)
+    benchmark(kernels.scatter_add, matrix, 30, INPUTS, np.ones(6, np.float32), 1, CALLS)
     assert not matrix[30].any()
 
 

@@ -65,5 +65,8 @@ FS_INLINE vec exp_negated(vec x) {
 #include "body/search.h"
 #include "body/update.h"
 
-const fs_kernels TABLE = {NAME, update, update_group, nudge, exchange, pool, spread, merge, measure,
-                          closeness, multiply, combine, fit_cells, measure_half, closeness_half, widen};
+const fs_kernels TABLE = {
+    NAME, update, update_group, update_frozen, softmax_backward, pool, scatter_add, merge,
+    dots_and_norms, closeness, multiply, combine, fit_cells, dots_and_norms_half, closeness_half,
+    widen,
+};

@@ -94,26 +94,27 @@ typedef struct {
     void (*update_group)(const fs_group *group, ptrdiff_t dim, float rate, fs_loss *loss);
 
     /* `update` for blocks of one input, whose outputs are only read. */
-    void (*nudge)(const fs_block *blocks, int count, ptrdiff_t dim, float rate, fs_loss *loss);
+    void (*update_frozen)(const fs_block *blocks, int count, ptrdiff_t dim, float rate,
+                          fs_loss *loss);
 
     /* gradient += errors x matrix, and unless `frozen`, matrix[i] += errors[i] * input. */
-    void (*exchange)(const float *input, float *gradient, float *matrix, const float *errors,
-                     ptrdiff_t count, ptrdiff_t dim, int frozen);
+    void (*softmax_backward)(const float *input, float *gradient, float *matrix,
+                             const float *errors, ptrdiff_t count, ptrdiff_t dim, int frozen);
 
     /* sum = scale * (rows[0] + ... + rows[count - 1]). */
     void (*pool)(float *sum, float *const *rows, ptrdiff_t count, float scale, ptrdiff_t dim);
 
     /* rows[i] += scale * gains[i] * gradient, then gradient = 0. */
-    void (*spread)(float *gradient, float *const *rows, const float *gains, ptrdiff_t count,
-                   float scale, ptrdiff_t dim);
+    void (*scatter_add)(float *gradient, float *const *rows, const float *gains, ptrdiff_t count,
+                        float scale, ptrdiff_t dim);
 
     /* All three rows become shared + share * (copy - base). */
     void (*merge)(float *shared, float *copy, float *base, float share, ptrdiff_t dim);
 
     /* dots[i] = matrix[i] . query and squares[i] = matrix[i] . matrix[i]. Finding lengths in the
      * same pass costs no more memory traffic, and leaves no cache of norms to go stale. */
-    void (*measure)(float *dots, float *squares, const float *matrix, ptrdiff_t count,
-                    const float *query, ptrdiff_t dim);
+    void (*dots_and_norms)(float *dots, float *squares, const float *matrix, ptrdiff_t count,
+                           const float *query, ptrdiff_t dim);
 
     /* out[i] = -|matrix[i] - query|^2, without the cancellation of going by dot products. */
     void (*closeness)(float *out, const float *matrix, ptrdiff_t count, const float *query,
@@ -132,9 +133,9 @@ typedef struct {
     double (*fit_cells)(const fs_cell *cells, ptrdiff_t count, fs_factors words,
                         fs_factors contexts, const fs_glove_plan *plan);
 
-    /* `measure` and `closeness` for rows of float16. The arithmetic is in float32. */
-    void (*measure_half)(float *dots, float *squares, const uint16_t *matrix, ptrdiff_t count,
-                         const float *query, ptrdiff_t dim);
+    /* `dots_and_norms` and `closeness` for rows of float16. The arithmetic is in float32. */
+    void (*dots_and_norms_half)(float *dots, float *squares, const uint16_t *matrix,
+                                ptrdiff_t count, const float *query, ptrdiff_t dim);
     void (*closeness_half)(float *out, const uint16_t *matrix, ptrdiff_t count, const float *query,
                            ptrdiff_t dim);
 

@@ -3,9 +3,9 @@
 import functools
 import warnings
 
-from fastsem._checks import whole_number
-from fastsem._native import kernels
-from fastsem._native.control import openmp_threads
+from fastsem._native.common import kernels
+from fastsem._native.common.control import openmp_threads
+from fastsem._util.checks import whole_number
 
 #: Bytes of working data, such as token ids, kept in memory. Weights and mapped files are extra.
 DEFAULT_MEMORY_LIMIT = 1 << 30

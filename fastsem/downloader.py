@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from fastsem import loading
-from fastsem._progress import is_watched
+from fastsem._util.progress import is_watched
 from fastsem.corpora.readers import Text8Corpus
 from fastsem.formats.files import reading, writing
 from fastsem.text.display import repr_showing

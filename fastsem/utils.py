@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from smart_open import open
 
 from fastsem._helpers import FakeDict, identity
-from fastsem._native.encoder import as_list
+from fastsem._native.text.encoder import as_list
 from fastsem.corpora.bags import bag_batches, is_corpus
 from fastsem.corpora.views import ClippedCorpus, RepeatCorpus, SlicedCorpus
 from fastsem.formats.files import Source, reading, writing

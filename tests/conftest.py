@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from fastsem._native import kernels
+from fastsem._native.common import kernels
 
 settings.register_profile(
     "seeded",

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastsem._native.records import Block, format_records
+from fastsem._native.io.records import Block, format_records
 
 RUN = 1 << 14
 #: The biased exponents of all numbers that the printer takes, and of those on either side.

@@ -19,7 +19,8 @@ import pytest
 import scipy.sparse
 
 import fastsem
-from fastsem import _memory, corpora, models, similarities
+from fastsem import corpora, models, similarities
+from fastsem._util import memory
 from fastsem.formats.files import writing
 from fastsem.models.doc2vec import TaggedDocument
 
@@ -248,7 +249,7 @@ def test_queries_from_threads_while_training_and_growing(sentences):
 
 @pytest.mark.parametrize("kind", [models.Word2Vec, models.FastText, models.GloVe, models.PpmiSvd])
 def test_sizes_past_the_limits_are_refused(kind, sentences, monkeypatch):
-    monkeypatch.setattr(_memory, "memory_ceiling", lambda: 10**9)
+    monkeypatch.setattr(memory, "memory_ceiling", lambda: 10**9)
     with pytest.raises(ValueError, match="at most 1,048,576"):
         kind(sentences, vector_size=2**20 + 1)
     with pytest.raises(MemoryError, match=r"would need [\d.]+ GB, and there are 1\.0"):
@@ -256,7 +257,7 @@ def test_sizes_past_the_limits_are_refused(kind, sentences, monkeypatch):
 
 
 def test_a_refused_update_changes_nothing(sentences, monkeypatch):
-    monkeypatch.setattr(_memory, "memory_ceiling", lambda: 10**9)
+    monkeypatch.setattr(memory, "memory_ceiling", lambda: 10**9)
     model = models.Word2Vec(sentences[:1], vector_size=50_000, min_count=1, epochs=1)
     keys = list(model.wv.index_to_key)
     with pytest.raises(MemoryError):
@@ -269,7 +270,7 @@ def test_other_limits():
         models.Word2Vec(negative=10**9)
     with pytest.raises(ValueError, match="window must be less"):
         models.Word2Vec([["a"] * (2**20 + 1)], window=sys.maxsize)
-    assert 0 < _memory.memory_ceiling() < 2**60
+    assert 0 < memory.memory_ceiling() < 2**60
 
 
 @pytest.mark.parametrize("name", fuzz.PARSERS)

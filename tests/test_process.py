@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import fastsem
-from fastsem._native import kernels
-from fastsem._native.control import openmp_threads
+from fastsem._native.common import kernels
+from fastsem._native.common.control import openmp_threads
 from fastsem.models import Word2Vec
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork, signals and terminals")

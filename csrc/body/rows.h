@@ -36,8 +36,8 @@ FS_INLINE void spread_block(float *gradient, int last, float *const *rows, const
     ALONG(dim, spread_step(gradient, last, x, scaled, m, at, n));
 }
 
-static void spread(float *gradient, float *const *rows, const float *gains, ptrdiff_t count,
-                   float scale, ptrdiff_t dim) {
+static void scatter_add(float *gradient, float *const *rows, const float *gains, ptrdiff_t count,
+                        float scale, ptrdiff_t dim) {
     if (!count) memset(gradient, 0, dim * sizeof(float));
     for (; count > 0; count -= FS_INPUTS, rows += FS_INPUTS, gains += FS_INPUTS)
         WITH_CONSTANT(count < FS_INPUTS ? count : FS_INPUTS,

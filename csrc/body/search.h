@@ -39,8 +39,8 @@ FS_INLINE void measure_rows(float *dots, float *squares, const void *matrix, int
     }
 }
 
-static void measure(float *dots, float *squares, const float *matrix, ptrdiff_t count,
-                    const float *query, ptrdiff_t dim) {
+static void dots_and_norms(float *dots, float *squares, const float *matrix, ptrdiff_t count,
+                           const float *query, ptrdiff_t dim) {
     measure_rows(dots, squares, matrix, 0, count, query, 0, dim);
 }
 
@@ -49,8 +49,8 @@ static void closeness(float *out, const float *matrix, ptrdiff_t count, const fl
     measure_rows(NULL, out, matrix, 0, count, query, 1, dim);
 }
 
-static void measure_half(float *dots, float *squares, const uint16_t *matrix, ptrdiff_t count,
-                         const float *query, ptrdiff_t dim) {
+static void dots_and_norms_half(float *dots, float *squares, const uint16_t *matrix,
+                                ptrdiff_t count, const float *query, ptrdiff_t dim) {
     measure_rows(dots, squares, matrix, 1, count, query, 0, dim);
 }
 

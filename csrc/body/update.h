@@ -156,7 +156,8 @@ static void update_group(const fs_group *group, ptrdiff_t dim, float rate, fs_lo
     ALONG(dim, group_step(x, gradients, y, group->own, errors, at, n));
 }
 
-static void nudge(const fs_block *blocks, int count, ptrdiff_t dim, float rate, fs_loss *loss) {
+static void update_frozen(const fs_block *blocks, int count, ptrdiff_t dim, float rate,
+                          fs_loss *loss) {
     FS_ALIGNED float errors[FS_BLOCKS][FS_MAX_LANES];
     for (int i = 0; i < count; i++) find_errors(errors[i], blocks + i, 1, 0, dim, rate, loss);
     for (int i = 0; i < count; i++) take_single_steps(errors[i], blocks + i, 0, 1, dim);
@@ -173,7 +174,7 @@ FS_INLINE void exchange_step(const float *input, float *gradient, float *matrix,
     store(gradient, add(load(gradient, n), moved), n);
 }
 
-static void exchange(const float *input, float *gradient, float *matrix, const float *errors,
-                     ptrdiff_t count, ptrdiff_t dim, int frozen) {
+static void softmax_backward(const float *input, float *gradient, float *matrix,
+                             const float *errors, ptrdiff_t count, ptrdiff_t dim, int frozen) {
     ALONG(dim, exchange_step(input + at, gradient + at, matrix + at, errors, count, dim, frozen, n));
 }

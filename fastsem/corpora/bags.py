@@ -7,9 +7,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from fastsem import _sparse as sparse
-from fastsem._arrays import cuts, doubling, offsets
-from fastsem._native import bags as native
+from fastsem._native.bags import batches as native
+from fastsem._util import sparse
+from fastsem._util.arrays import cuts, doubling, offsets
 from fastsem.storage.saveload import SaveLoad
 
 Bag = list[tuple[int, float]]

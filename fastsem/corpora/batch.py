@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._native.encoder import spell_out
+from fastsem._native.text.encoder import spell_out
 
 Sentences = Iterable[Iterable[Hashable]]
 

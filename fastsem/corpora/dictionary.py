@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from fastsem._checks import real_number
-from fastsem._native.encoder import as_list
-from fastsem._native.terms import Tally, as_term, bag_of, count_bag
-from fastsem._sparse import Csr
+from fastsem._native.bags.terms import Tally, as_term, bag_of, count_bag
+from fastsem._native.text.encoder import as_list
+from fastsem._util.checks import real_number
+from fastsem._util.sparse import Csr
 from fastsem.config import thread_count
 from fastsem.corpora.bags import Bags, bag_batches
 from fastsem.corpora.batch import Sentences

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsem._checks import whole_number
-from fastsem._native.encoder import SentenceEncoder, as_list, is_missing
-from fastsem._native.rewriter import Rewriter
-from fastsem._spool import release_pages
+from fastsem._native.text.encoder import Encoder, as_list, is_missing
+from fastsem._native.text.rewriter import Rewriter
+from fastsem._util.checks import whole_number
+from fastsem._util.spool import release_pages
 from fastsem.config import DEFAULT_MEMORY_LIMIT, thread_count
 from fastsem.corpora.batch import BATCH_TOKENS, Batch, Sentences, whole_sentences
 from fastsem.corpora.in_memory import IntegerSentences
@@ -109,7 +109,7 @@ class EncodedCorpus(TextSource):
     def __len__(self) -> int:
         return len(self.ends)
 
-    def batches(self, encoder: SentenceEncoder, threads: int) -> Iterator[Batch]:
+    def batches(self, encoder: Encoder, threads: int) -> Iterator[Batch]:
         renumber = Rewriter(lambda token: [token], encoder, True).rewrite
         return (Batch(*renumber(*batch, self.tokens)) for batch in self._batches())
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._arrays import cuts, doubling
-from fastsem._native.encoder import SentenceEncoder, as_list
-from fastsem._native.scanner import encode_integers
+from fastsem._native.text.encoder import Encoder, as_list
+from fastsem._native.text.scanner import encode_integers
+from fastsem._util.arrays import cuts, doubling
 from fastsem.corpora.batch import BATCH_TOKENS, Batch
 from fastsem.corpora.splitting import StoredText
 from fastsem.corpora.text_source import TextSource
@@ -48,7 +48,7 @@ class TokenIterable(_Iterable):
     def _sentences(self) -> Iterator[list[Any]]:
         return map(as_list, self.items)
 
-    def batches(self, encoder: SentenceEncoder, threads: int) -> Iterator[Batch]:
+    def batches(self, encoder: Encoder, threads: int) -> Iterator[Batch]:
         sentences = iter(self.items)
         for size in doubling(1 << 16, self.batch_tokens):
             if threads > 1 and self._is_held:
@@ -75,7 +75,7 @@ class IntegerSentences(TextSource):
     ) -> None:
         self._tokens, self._starts = tokens, starts
 
-    def batches(self, encoder: SentenceEncoder, threads: int) -> Iterator[Batch]:
+    def batches(self, encoder: Encoder, threads: int) -> Iterator[Batch]:
         tokens, starts = self._tokens, self._starts
         if starts is None:
             starts = np.arange(len(tokens) + 1, dtype=np.int64) * tokens.shape[1]

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from fastsem._native.matrix_market import render
-from fastsem._sparse import CsrBuilder, is_sparse
+from fastsem._native.io.matrix_market import render
+from fastsem._util.sparse import CsrBuilder, is_sparse
 from fastsem.config import DEFAULT_MEMORY_LIMIT
 from fastsem.corpora.bags import Bag, BagCorpus, Bags, bag_batches, row_batches
 from fastsem.corpora.views import SlicedCorpus

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from fastsem._native.encoder import SentenceEncoder
+from fastsem._native.text.encoder import Encoder
 from fastsem.corpora.batch import Batch
 from fastsem.corpora.files import TextFiles
 from fastsem.corpora.in_memory import TextIterable, TokenIterable
@@ -74,7 +74,7 @@ class RawText(TextSource):
         other.keep_empty = True
         return other
 
-    def batches(self, encoder: SentenceEncoder, threads: int) -> Iterator[Batch]:
+    def batches(self, encoder: Encoder, threads: int) -> Iterator[Batch]:
         tokenizer, corpus = self.tokenizer, as_text_source(self.corpus)
         corpus = corpus.with_empty_lines() if self.keep_empty else corpus
         if tokenizer is not str.split and not is_chunk_tokenizer(tokenizer):

@@ -5,8 +5,8 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 
-from fastsem._checks import whole_number
-from fastsem._native.encoder import SentenceEncoder
+from fastsem._native.text.encoder import Encoder
+from fastsem._util.checks import whole_number
 from fastsem.corpora.batch import Batch
 from fastsem.corpora.files import any_is_stream
 from fastsem.corpora.splitting import Cutting, StoredText, split
@@ -52,7 +52,7 @@ class LineReader(StoredText):
 
     def split(
         self,
-        encoder: SentenceEncoder,
+        encoder: Encoder,
         threads: int,
         tokenizer: ChunkTokenizer | None,
     ) -> Iterator[Batch]:

@@ -8,8 +8,8 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from fastsem._native.encoder import is_missing
-from fastsem._sparse import is_sparse
+from fastsem._native.text.encoder import is_missing
+from fastsem._util.sparse import is_sparse
 from fastsem.corpora.batch import Sentences
 from fastsem.corpora.files import TextFiles
 from fastsem.corpora.in_memory import (

@@ -13,11 +13,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from fastsem._arrays import doubling
-from fastsem._jobs import Job
-from fastsem._native.encoder import SentenceEncoder, missing_token
-from fastsem._native.rewriter import Rewriter
-from fastsem._native.scanner import TextScanner, encode_integers, encode_strings
+from fastsem._native.text.encoder import Encoder, missing_token
+from fastsem._native.text.rewriter import Rewriter
+from fastsem._native.text.scanner import TextScanner, encode_integers, encode_strings
+from fastsem._util.arrays import doubling
+from fastsem._util.jobs import Job
 from fastsem.corpora.batch import Batch
 from fastsem.corpora.text_source import TextSource
 from fastsem.formats.corpus import arrow
@@ -61,7 +61,7 @@ class StoredText(TextSource):
     def passages(self, threads: int) -> Iterator[Passage]:
         """One pass."""
 
-    def batches(self, encoder: SentenceEncoder, threads: int) -> Iterator[Batch]:
+    def batches(self, encoder: Encoder, threads: int) -> Iterator[Batch]:
         return self.split(encoder, threads, None)
 
     def with_empty_lines(self) -> "StoredText":
@@ -73,7 +73,7 @@ class StoredText(TextSource):
         return (text for _, _, text in documents(self.passages(1), self._keeps_empty))
 
     def split(
-        self, encoder: SentenceEncoder, threads: int, tokenizer: ChunkTokenizer | None
+        self, encoder: Encoder, threads: int, tokenizer: ChunkTokenizer | None
     ) -> Iterator[Batch]:
         """`batches` of what `tokenizer` finds, or by default of what stands between spaces."""
         return split(
@@ -83,7 +83,7 @@ class StoredText(TextSource):
 
 def split(
     passages: Iterable[Passage],
-    encoder: SentenceEncoder,
+    encoder: Encoder,
     threads: int,
     tokenizer: ChunkTokenizer | None,
     cutting: Cutting,
@@ -105,12 +105,12 @@ def _kind(passage: Passage) -> tuple[type, bool]:
 
 def _tokenised(
     passages: Iterable[Passage],
-    encoder: SentenceEncoder,
+    encoder: Encoder,
     threads: int,
     tokenizer: ChunkTokenizer,
     cutting: Cutting,
 ) -> Iterator[Batch]:
-    chunks, rewriter = SentenceEncoder(), Rewriter(tokenizer.analyse, encoder, cutting.keep_empty)
+    chunks, rewriter = Encoder(), Rewriter(tokenizer.analyse, encoder, cutting.keep_empty)
     for ids, ends in _scanned(passages, chunks, threads, tokenizer.table, cutting):
         yield Batch(*rewriter.rewrite(ids, ends, chunks.tokens))
         if chunks.remembered_bytes > _MOST_CHUNK_BYTES:
@@ -119,7 +119,7 @@ def _tokenised(
 
 def _scanned(
     passages: Iterable[Passage],
-    encoder: SentenceEncoder,
+    encoder: Encoder,
     threads: int,
     table: bytes | None,
     cutting: Cutting,
@@ -174,7 +174,7 @@ def _bundles(
         yield bundle
 
 
-def _listed(passage: Any, encoder: SentenceEncoder) -> _Step:
+def _listed(passage: Any, encoder: Encoder) -> _Step:
     rows = passage.rows
     if isinstance(rows, list) or not arrow.holds_tokens(rows.type):
         return _Step(lambda _: Batch(*encoder.encode(iter(passage.lists()), sys.maxsize)), 0)

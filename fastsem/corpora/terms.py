@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._arrays import offsets
-from fastsem._jobs import run_sized
-from fastsem._native.bags import add_by_id
-from fastsem._native.control import Control
-from fastsem._native.counter import RowCounter
-from fastsem._native.terms import as_term
+from fastsem._native.bags.batches import add_by_id
+from fastsem._native.bags.terms import as_term
+from fastsem._native.common.control import Control
+from fastsem._native.counts.counter import RowCounter
+from fastsem._util.arrays import offsets
+from fastsem._util.jobs import run_sized
 from fastsem.config import thread_count
 from fastsem.corpora.bags import BagCorpus, Bags
 from fastsem.corpora.batch import Batch, Sentences

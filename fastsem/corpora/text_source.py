@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._jobs import Job
-from fastsem._native.encoder import SentenceEncoder
-from fastsem._progress import progress_bar
-from fastsem._spool import Spool
+from fastsem._native.text.encoder import Encoder
+from fastsem._util.jobs import Job
+from fastsem._util.progress import progress_bar
+from fastsem._util.spool import Spool
 from fastsem.corpora.batch import Batch, decode, whole_sentences
 
 #: A whole text, the tokens that its ids stand for, and their counts.
@@ -27,7 +27,7 @@ class TextSource(ABC):
     """
 
     @abstractmethod
-    def batches(self, encoder: SentenceEncoder, threads: int) -> Iterator[Batch]:
+    def batches(self, encoder: Encoder, threads: int) -> Iterator[Batch]:
         """One pass, numbered by `encoder`."""
 
     @property
@@ -51,7 +51,7 @@ class TextSource(ABC):
     def stream(self, threads: int) -> Iterator[tuple[Batch, list[Any]]]:
         """One pass in bounded memory: batches of whole sentences, each with the tokens that it
         numbers. That list only grows, until it is replaced."""
-        encoder = SentenceEncoder()
+        encoder = Encoder()
         wholes = whole_sentences(_with_bounded_vocabulary(self.batches(encoder, threads), encoder))
         return ((batch, encoder.tokens) for batch in wholes)
 
@@ -59,7 +59,7 @@ class TextSource(ABC):
         self, vocabulary: Container[Any] | None, threads: int, memory_limit: int
     ) -> Encoding:
         """All of it at once. Tokens outside a `vocabulary` may become one placeholder."""
-        encoder, ids, ends = SentenceEncoder(vocabulary), Spool(np.int32), Spool(np.int64)
+        encoder, ids, ends = Encoder(vocabulary), Spool(np.int32), Spool(np.int64)
 
         def keep(batch: Batch, _: object = None) -> None:
             ends.append(batch.ends + ids.size)
@@ -89,7 +89,7 @@ class TextSource(ABC):
         return decode(self.stream(1))
 
 
-def _with_bounded_vocabulary(batches: Iterable[Batch], encoder: SentenceEncoder) -> Iterator[Batch]:
+def _with_bounded_vocabulary(batches: Iterable[Batch], encoder: Encoder) -> Iterator[Batch]:
     for batch in batches:
         yield batch
         if len(encoder.tokens) > _MOST_REMEMBERED and len(batch.ids) in batch.ends[-1:]:

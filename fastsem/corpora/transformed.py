@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fastsem._sparse import is_sparse
+from fastsem._util.sparse import is_sparse
 from fastsem.corpora.bags import Bag, BagCorpus, Bags, CorpusABC, bag_batches, is_corpus
 from fastsem.storage.saveload import SaveLoad
 from fastsem.text.display import repr_showing

@@ -11,9 +11,9 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import IO, Any
 from xml.etree.ElementTree import Element
 
-from fastsem._native.wikitext import Markup
-from fastsem._native.words import Kind, find_words
-from fastsem._pipeline import map_ahead
+from fastsem._native.text.words import Kind, find_words
+from fastsem._native.wiki.wikitext import Markup
+from fastsem._util.pipeline import map_ahead
 from fastsem.config import resolve_workers
 from fastsem.corpora.textcorpus import Filter, TextCorpus
 from fastsem.formats.files import Source, compression_of, local_path, name_of, reading

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastsem._checks import positive_number, real_number
-from fastsem._sparse import Block, Csr, Values, blocks
+from fastsem._util.checks import positive_number, real_number
+from fastsem._util.sparse import Block, Csr, Values, blocks
 
 Measure = Callable[[Block], Values]
 

@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from fastsem._arrays import aligned_zeros, whole_lines
-from fastsem._jobs import run_job
-from fastsem._native.products import multiply
-from fastsem._progress import progress_bar
-from fastsem._sparse import Csr
+from fastsem._native.counts.products import multiply
+from fastsem._util.arrays import aligned_zeros, whole_lines
+from fastsem._util.jobs import run_job
+from fastsem._util.progress import progress_bar
+from fastsem._util.sparse import Csr
 
 Dense = NDArray[Any]
 Values = NDArray[np.float64]

@@ -13,13 +13,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._arrays import cuts, offsets
-from fastsem._checks import one_of, whole_number
-from fastsem._jobs import run_job
-from fastsem._native.counter import RowCounter, WordIndex
-from fastsem._progress import progress_bar
-from fastsem._sparse import Csr, CsrBuilder, bytes_in_memory, parts_of
-from fastsem._spool import release_pages
+from fastsem._native.counts.counter import RowCounter, WordIndex
+from fastsem._util.arrays import cuts, offsets
+from fastsem._util.checks import one_of, whole_number
+from fastsem._util.jobs import run_job
+from fastsem._util.progress import progress_bar
+from fastsem._util.sparse import Csr, CsrBuilder, bytes_in_memory, parts_of
+from fastsem._util.spool import release_pages
 from fastsem.corpora.batch import Batch
 
 Weighting = Literal["flat", "harmonic", "linear"]

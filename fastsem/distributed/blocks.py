@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._sparse import Csr
+from fastsem._util.sparse import Csr
 from fastsem.counting.windows import Counter, Window
 from fastsem.distributed.team import Team
 from fastsem.distributed.text import DealtText
@@ -41,7 +41,7 @@ class Blocks:
         self._order: list[int] = []  # the class of contexts in each of them
         self._team: Team | None = None
         self._tiles: list[Any] = []
-        self._cells, self._untrained = text.persevere(self._count)
+        self._cells, self._untrained = text.retry(self._count)
 
     def __len__(self) -> int:
         return self._cells
@@ -58,7 +58,7 @@ class Blocks:
         threads: int,
         show: Callable[[float], None],
     ) -> float:
-        turns = self._text.persevere(partial(self._circle, words, contexts, settings, random))
+        turns = self._text.retry(partial(self._circle, words, contexts, settings, random))
         cost = sum(turn.cost for turn in turns) / self._cells
         for rank, turn in enumerate(turns if np.isfinite(cost) else []):
             words.put(slice(rank, None, len(turns)), turn.words)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsem._sparse import Csr
+from fastsem._util.sparse import Csr
 from fastsem.corpora.dictionary import Dictionary
 from fastsem.corpora.encoded import EncodedCorpus
 from fastsem.counting.windows import Window

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._arrays import offsets
+from fastsem._util.arrays import offsets
 from fastsem.distributed.merging import Floats
 from fastsem.training import convergence
 from fastsem.training.network import Composition, Network

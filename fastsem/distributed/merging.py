@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._jobs import run_job
-from fastsem._native.changes import add_steps, merge_steps
+from fastsem._native.sgd.changes import add_steps, merge_steps
+from fastsem._util.jobs import run_job
 
 Floats = NDArray[np.float32]
 

@@ -15,9 +15,9 @@ import numpy as np
 
 from fastsem.config import thread_count
 from fastsem.distributed.merging import add_parts, merge
-from fastsem.distributed.replica import Orders, Replica, Stretch
 from fastsem.distributed.team import Team
 from fastsem.distributed.text import DealtText
+from fastsem.distributed.worker_model import Orders, ShardRange, WorkerModel
 from fastsem.models.word2vec import Word2Vec
 from fastsem.training import convergence
 from fastsem.training.divergence import check_loss
@@ -34,7 +34,7 @@ class Rounds(Passes):
     def __init__(self, model: Word2Vec, text: DealtText, merges: int | None, edited: bool) -> None:
         self._model, self._text, self._merges, self._edited = model, text, merges, edited
         self._team: Team | None = None
-        self._replicas: list[Any] = []
+        self._models: list[Any] = []
         self._round, self._starting_loss = 0, 0.0
 
     def open(self, schedule: Schedule) -> list[int]:
@@ -48,7 +48,7 @@ class Rounds(Passes):
         self._team = None if self._edited else self._team
         run.shard_positions = run.shard_positions or [0] * len(text.sizes)
         while run.position < text.total.tokens:
-            text.persevere(partial(self._train_round, network, run))
+            text.retry(partial(self._train_round, network, run))
             check_loss(run.tally, self._starting_loss, network, run.schedule.highest)
             show(run.epoch + run.position / text.total.tokens)
             if run.position < text.total.tokens:
@@ -57,7 +57,7 @@ class Rounds(Passes):
         run.tally.has_context = text.total.tokens > text.total.sentences
 
     def finish(self) -> None:
-        self._replicas = []
+        self._models = []
 
     def _train_round(self, network: Network, run: Run) -> None:
         team = self._text.team
@@ -65,14 +65,14 @@ class Rounds(Passes):
             self._hand_out(network, run)
         started, positions = time.perf_counter(), self._next_positions(network, run)
         reports = [
-            team.submit(rank, partial(Replica.train, orders=orders), self._replicas[rank])
+            team.submit(rank, partial(WorkerModel.train, orders=orders), self._models[rank])
             for rank, orders in enumerate(self._orders(run, positions))
         ]
         parts = team.exchange(reports, [partial(merge, threads) for threads in team.threads])
         del reports
         outcomes = [
-            team.submit(rank, Replica.apply, replica, parts)
-            for rank, replica in enumerate(self._replicas)
+            team.submit(rank, WorkerModel.apply, model, parts)
+            for rank, model in enumerate(self._models)
         ]
         results = team.gather(parts + outcomes)
         steps, (tallies, seconds) = results[: len(team)], zip(*results[len(team) :], strict=True)
@@ -88,13 +88,15 @@ class Rounds(Passes):
     def _hand_out(self, network: Network, run: Run) -> None:
         team, total = self._text.team, self._text.total.tokens * run.schedule.epochs
         weights, feeds = team.send(0, network), self._text.feeds(self._model.wv.key_to_index)
-        self._replicas = [
-            team.submit(rank, partial(Replica, threads=threads, total=total), weights, feeds[rank])
+        self._models = [
+            team.submit(
+                rank, partial(WorkerModel, threads=threads, total=total), weights, feeds[rank]
+            )
             for rank, threads in enumerate(team.threads)
         ]
         losses = [
-            team.submit(rank, Replica.starting_loss, each)
-            for rank, each in enumerate(self._replicas)
+            team.submit(rank, WorkerModel.starting_loss, each)
+            for rank, each in enumerate(self._models)
         ]
         self._starting_loss = float(np.max(team.gather(losses)))
         self._team, self._round = team, 0
@@ -127,14 +129,12 @@ class Rounds(Passes):
         progress = (run.epoch + sum(each) / text.total.tokens for each in (starts, positions))
         first_rate, last_rate = map(run.schedule.rate, progress)
         seeds = self._model.random.randint(2**63, size=len(starts), dtype=np.int64).tolist()
-        stretches = [
+        ranges = [
             [
-                Stretch(place, starts[number], positions[number], seeds[number])
+                ShardRange(place, starts[number], positions[number], seeds[number])
                 for place, number in enumerate(hand)
                 if starts[number] < positions[number]
             ]
             for hand in text.hands
         ]
-        return [
-            Orders(self._round, each, first_rate, last_rate, len(stretches)) for each in stretches
-        ]
+        return [Orders(self._round, each, first_rate, last_rate, len(ranges)) for each in ranges]

@@ -12,8 +12,8 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from fastsem._arrays import cuts
-from fastsem._checks import whole_number
+from fastsem._util.arrays import cuts
+from fastsem._util.checks import whole_number
 from fastsem.config import DEFAULT_MEMORY_LIMIT
 from fastsem.corpora import EncodedCorpus, RawText, TextFiles
 from fastsem.corpora.in_memory import as_column

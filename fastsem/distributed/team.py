@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from fastsem._jobs import Job
+from fastsem._util.jobs import Job
 
 _PATIENCE = 60  # seconds to wait for a first worker
 _ROLL_CALL = 0.5  # seconds

@@ -44,13 +44,13 @@ class DealtText:
         self._shards, self.shard_bytes = shards_for(self.team, corpus, tokenizer, shard_bytes)
         self._deal()
         self._digests: list[int] = []
-        self.sizes, self._digests = self.persevere(self._measure)
+        self.sizes, self._digests = self.retry(self._measure)
         self.fingerprint = fingerprint("shards", self._digests)
         self.total = Size(*map(sum, zip(*self.sizes, strict=True)))
         if not self.total.tokens:
             raise ValueError("the corpus gave no sentences: its files are empty")
 
-    def persevere(self, work: Callable[[], Result]) -> Result:
+    def retry(self, work: Callable[[], Result]) -> Result:
         """Do some work on `team`, and on a new one if that loses a member."""
         for attempt in range(_ATTEMPTS):
             try:
@@ -69,7 +69,7 @@ class DealtText:
         )
 
     def token_counts(self) -> dict[str, int]:
-        found = self.persevere(lambda: self.team.gather([counted(self.team.client, self._texts)]))
+        found = self.retry(lambda: self.team.gather([counted(self.team.client, self._texts)]))
         return dict(found[0])
 
     def feeds(self, key_to_index: Mapping[Any, int]) -> list[list[Any]]:

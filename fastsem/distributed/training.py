@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from fastsem._checks import whole_number
+from fastsem._util.checks import whole_number
 from fastsem.distributed.blocks import Blocks
 from fastsem.distributed.rounds import Rounds
 from fastsem.distributed.text import DealtText

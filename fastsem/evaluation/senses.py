@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsem._checks import whole_number
-from fastsem._progress import progress_bar
+from fastsem._util.checks import whole_number
+from fastsem._util.progress import progress_bar
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.storage.saveload import SaveLoad
 from fastsem.text.display import repr_showing

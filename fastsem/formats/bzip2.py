@@ -10,7 +10,7 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from fastsem._pipeline import map_ahead
+from fastsem._util.pipeline import map_ahead
 
 SIGNATURE = b"BZh"
 

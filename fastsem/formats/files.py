@@ -16,7 +16,7 @@ from typing import IO, Any
 import smart_open
 from smart_open.compression import compression_wrapper, get_supported_extensions
 
-from fastsem.formats.drafts import replacing
+from fastsem.formats.atomic_write import replacing
 
 if sys.version_info >= (3, 14):
     from compression import zstd

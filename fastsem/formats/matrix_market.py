@@ -8,7 +8,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._native.matrix_market import parse
+from fastsem._native.io.matrix_market import parse
 from fastsem.formats.files import read_bytes
 
 BANNER = "%%MatrixMarket matrix coordinate real general"

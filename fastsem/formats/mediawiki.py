@@ -9,8 +9,8 @@ from typing import IO, Any, NamedTuple, NoReturn, TypeVar
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from fastsem._native.wikitext import Markup
-from fastsem._pipeline import map_ahead
+from fastsem._native.wiki.wikitext import Markup
+from fastsem._util.pipeline import map_ahead
 from fastsem.formats import bzip2
 
 Batch = TypeVar("Batch")

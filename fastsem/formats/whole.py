@@ -6,7 +6,7 @@ from typing import IO
 
 import numpy as np
 
-from fastsem._pipeline import map_ahead
+from fastsem._util.pipeline import map_ahead
 from fastsem.config import thread_count
 from fastsem.formats.files import Source, name_of, plain_path
 

@@ -10,9 +10,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from fastsem._checks import whole_number
-from fastsem._jobs import Job
-from fastsem._native.records import Block
+from fastsem._native.io.records import Block
+from fastsem._util.checks import whole_number
+from fastsem._util.jobs import Job
 from fastsem.config import thread_count
 from fastsem.formats.files import explained, read_bytes
 from fastsem.formats.finite import first_not_finite, not_finite

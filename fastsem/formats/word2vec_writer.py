@@ -8,8 +8,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._jobs import Job
-from fastsem._native.records import format_records
+from fastsem._native.io.records import format_records
+from fastsem._util.jobs import Job
 from fastsem.config import thread_count
 from fastsem.formats.word2vec_keys import ends_in_number, objection
 

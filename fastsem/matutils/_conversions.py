@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastsem._sparse import Csr, is_sparse
+from fastsem._util.sparse import Csr, is_sparse
 from fastsem.corpora.bags import Bag, Bags, bag_batches, row_batches
 
 

@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._checks import one_of
-from fastsem._native.weighting import Local, Norm, Weighting
-from fastsem._sparse import is_sparse
+from fastsem._native.bags.weighting import Local, Norm, Weighting
+from fastsem._util.checks import one_of
+from fastsem._util.sparse import is_sparse
 from fastsem.corpora.bags import Bags
 from fastsem.matutils._conversions import isbow
 from fastsem.storage.names import storable

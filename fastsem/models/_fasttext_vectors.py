@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastsem._arrays import offsets
-from fastsem._checks import whole_number
-from fastsem._gensim import import_gensim
-from fastsem._native.ngrams import find_rows
+from fastsem._native.text.ngrams import find_rows
+from fastsem._util.arrays import offsets
+from fastsem._util.checks import whole_number
+from fastsem._util.gensim import import_gensim
 from fastsem.formats.finite import first_not_finite
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.vectors.growth import grown_locks, initial_vectors, writable

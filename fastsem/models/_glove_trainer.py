@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fastsem import _sparse as sparse
-from fastsem._checks import positive_number, real_number, whole_number
+from fastsem._util import sparse
+from fastsem._util.checks import positive_number, real_number, whole_number
 from fastsem.config import thread_count
 from fastsem.models._glove_weights import GloVeWeights
 from fastsem.models.cooccurrence import Cooccurrence

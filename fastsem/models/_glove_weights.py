@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsem._memory import require_memory
+from fastsem._util.memory import require_memory
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.training.network import as_locks
 from fastsem.training.tiles import Floats, Side

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsem._native.phrase_table import PhraseTable
+from fastsem._native.text.phrase_table import PhraseTable
 
 
 def readings(phrase: str, delimiter: str, connectors: Container[str]) -> Iterator[list[str]]:

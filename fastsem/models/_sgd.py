@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sized
 from typing import Any, cast
 
-from fastsem._checks import real_number, whole_number
+from fastsem._util.checks import real_number, whole_number
 from fastsem.config import thread_count
 from fastsem.training.epochs import Passes, train_epoch
 from fastsem.training.feed import Feed

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._native.weighting import Weighting
-from fastsem._watched import WatchedDict
+from fastsem._native.bags.weighting import Weighting
+from fastsem._util.watched import WatchedDict
 from fastsem.corpora.bags import Bag, Bags
 from fastsem.corpora.transformed import BagTransformation
 

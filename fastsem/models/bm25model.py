@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from fastsem._checks import real_number
-from fastsem._native.weighting import Local, Norm, Weighting
-from fastsem._watched import Watched
+from fastsem._native.bags.weighting import Local, Norm, Weighting
+from fastsem._util.checks import real_number
+from fastsem._util.watched import Watched
 from fastsem.corpora.bags import bag_batches
 from fastsem.corpora.terms import TermStatistics
 from fastsem.models._weighting import WeightingModel

@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem import _sparse as sparse
-from fastsem._checks import one_of, positive_number, real_number, whole_number
-from fastsem._sparse import Block, Csr
+from fastsem._util import sparse
+from fastsem._util.checks import one_of, positive_number, real_number, whole_number
+from fastsem._util.sparse import Block, Csr
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
 from fastsem.corpora.batch import Sentences
 from fastsem.corpora.encoded import EncodedCorpus

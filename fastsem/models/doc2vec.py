@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._checks import real_number, whole_number
+from fastsem._util.checks import real_number, whole_number
 from fastsem.corpora.documents import (
     EncodedDocuments,
     TaggedDocument,

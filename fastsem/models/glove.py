@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fastsem import _sparse as sparse
-from fastsem._checks import dimensions, whole_number
+from fastsem._util import sparse
+from fastsem._util.checks import dimensions, whole_number
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers
 from fastsem.corpora.sources import CorpusFile, as_source, choose_corpus
 from fastsem.counting.windows import Side, Weighting, Window

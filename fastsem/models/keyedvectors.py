@@ -10,9 +10,9 @@ from typing import IO, Any, ClassVar, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from fastsem._checks import whole_number
-from fastsem._gensim import import_gensim
-from fastsem._native.records import split_lines
+from fastsem._native.io.records import split_lines
+from fastsem._util.checks import whole_number
+from fastsem._util.gensim import import_gensim
 from fastsem.formats import stanford, vector_formats
 from fastsem.formats.files import FilePath, Source, name_of, reading
 from fastsem.formats.kinds import read_head

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fastsem._native.bags import add_by_id
-from fastsem._native.weighting import Local, Norm, Weighting
-from fastsem._watched import Watched
+from fastsem._native.bags.batches import add_by_id
+from fastsem._native.bags.weighting import Local, Norm, Weighting
+from fastsem._util.watched import Watched
 from fastsem.corpora.bags import Bags, bag_batches
 from fastsem.corpora.terms import TermStatistics
 from fastsem.models._weighting import WeightingModel

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from fastsem._checks import positive_number, whole_number
 from fastsem._helpers import FakeDict
-from fastsem._jobs import run_sized
-from fastsem._memory import require_memory
-from fastsem._native.products import project
-from fastsem._sparse import is_sparse
+from fastsem._native.counts.products import project
+from fastsem._util.checks import positive_number, whole_number
+from fastsem._util.jobs import run_sized
+from fastsem._util.memory import require_memory
+from fastsem._util.sparse import is_sparse
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
 from fastsem.corpora.bags import Bags, bag_batches, regrouped
 from fastsem.corpora.transformed import BagTransformation

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from fastsem._checks import one_of
-from fastsem._native.weighting import Weighting
+from fastsem._native.bags.weighting import Weighting
+from fastsem._util.checks import one_of
 from fastsem.corpora.bags import Bags, bag_batches
 from fastsem.matutils._measures import NormName, scaling, unitvec
 from fastsem.models._weighting import WeightingModel

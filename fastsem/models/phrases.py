@@ -8,12 +8,12 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any
 
-from fastsem._checks import positive_number, real_number, require_documents, whole_number
-from fastsem._jobs import Job
-from fastsem._native.encoder import SentenceEncoder, as_list
-from fastsem._native.joiner import Joiner, Scoring, npmi_score, original_score
-from fastsem._native.phrase_table import PhraseTable, Words
-from fastsem._watched import Watched, WatchedDict
+from fastsem._native.text.encoder import Encoder, as_list
+from fastsem._native.text.joiner import Joiner, Scoring, npmi_score, original_score
+from fastsem._native.text.phrase_table import PhraseTable, Words
+from fastsem._util.checks import positive_number, real_number, require_documents, whole_number
+from fastsem._util.jobs import Job
+from fastsem._util.watched import Watched, WatchedDict
 from fastsem.config import thread_count
 from fastsem.corpora.bags import peek
 from fastsem.corpora.batch import Batch, Sentences
@@ -99,7 +99,7 @@ class PhrasedCorpus(DerivedCorpus, TransformedCorpus):
         join = self.obj._new_joiner().sentence
         return (join(sentence, False) for sentence in self.corpus)
 
-    def batches(self, encoder: SentenceEncoder, threads: int) -> Iterator[Batch]:
+    def batches(self, encoder: Encoder, threads: int) -> Iterator[Batch]:
         if self.obj._overrides(*_HOOKS):
             yield from TokenIterable(self._sentences()).batches(encoder, threads)
             return

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from fastsem import _sparse as sparse
-from fastsem._checks import dimensions, positive_number, real_number, whole_number
-from fastsem._memory import require_memory
+from fastsem._util import sparse
+from fastsem._util.checks import dimensions, positive_number, real_number, whole_number
+from fastsem._util.memory import require_memory
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
 from fastsem.corpora.sources import CorpusFile
 from fastsem.counting import association

@@ -9,10 +9,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastsem._checks import one_of, require_documents
 from fastsem._helpers import identity
-from fastsem._native.weighting import Local, Norm, Weighting
-from fastsem._watched import Watched
+from fastsem._native.bags.weighting import Local, Norm, Weighting
+from fastsem._util.checks import one_of, require_documents
+from fastsem._util.watched import Watched
 from fastsem.corpora.bags import Bag, Bags, bag_batches
 from fastsem.corpora.terms import TermStatistics
 from fastsem.matutils import unitvec

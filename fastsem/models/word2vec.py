@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._checks import dimensions, real_number, whole_number
-from fastsem._gensim import import_gensim
-from fastsem._memory import require_memory
+from fastsem._util.checks import dimensions, real_number, whole_number
+from fastsem._util.gensim import import_gensim
+from fastsem._util.memory import require_memory
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
 from fastsem.corpora.batch import Sentences
 from fastsem.corpora.readers import (

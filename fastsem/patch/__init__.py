@@ -16,8 +16,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-from fastsem._gensim import GENSIM_VERSION
 from fastsem._helpers import FakeDict
+from fastsem._util.gensim import GENSIM_VERSION
 from fastsem.storage.names import PATCHED, stand_ins
 from fastsem.storage.saveload import SaveLoad
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._checks import one_of
+from fastsem._util.checks import one_of
 from fastsem.counting.svd import signs
 from fastsem.vectors.norms import unit
 

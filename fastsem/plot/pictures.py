@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastsem._native.encoder import as_list
+from fastsem._native.text.encoder import as_list
 from fastsem.plot.labels import label_points, text_style
 from fastsem.plot.layout import Method, project_2d
 from fastsem.text.display import printable

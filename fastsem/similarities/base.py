@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._sparse import is_sparse
+from fastsem._util.sparse import is_sparse
 from fastsem.corpora.bags import Bag, Bags, bag_batches, is_corpus, peek, regrouped, row_batches
 from fastsem.matutils import any2sparse, argsort, ismatrix
 from fastsem.matutils._measures import NormName, scaling
@@ -19,7 +19,7 @@ _SCORES_AT_ONCE = 1 << 24
 class Best(NamedTuple):
     """For each query, some documents (or -1) and their scores.
 
-    Scores may be float64, so they are ranked here, in the order that `_native/top.pxd` gives.
+    Scores may be float64, so they are ranked here, in the order that `top.pxd` gives.
     """
 
     documents: NDArray[np.int64]

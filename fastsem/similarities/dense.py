@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from fastsem._checks import require_documents
+from fastsem._util.checks import require_documents
 from fastsem.corpora.bags import Bags, row_batches
 from fastsem.matutils._conversions import check_count, stack_dense
 from fastsem.similarities.base import Best, SimilarityABC, document_batches

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from fastsem._checks import whole_number
+from fastsem._util.checks import whole_number
 from fastsem.config import resolve_workers
 from fastsem.formats.files import Source, name_of, reading, writing
 from fastsem.vectors.neighbours import Neighbours

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._checks import one_of, require_documents, whole_number
+from fastsem._util.checks import one_of, require_documents, whole_number
 from fastsem.corpora.bags import Bags, regrouped
 from fastsem.formats.files import FilePath, Source
 from fastsem.matutils._measures import NormName

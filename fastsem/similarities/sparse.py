@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from fastsem import _sparse as sparse
-from fastsem._checks import require_documents
-from fastsem._jobs import run_sized
-from fastsem._native import postings
+from fastsem._native.search import postings
+from fastsem._util import sparse
+from fastsem._util.checks import require_documents
+from fastsem._util.jobs import run_sized
 from fastsem.corpora.bags import Bag, Bags, row_batches
 from fastsem.matutils._conversions import check_count
 from fastsem.similarities.base import Best, SimilarityABC, document_batches

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fastsem._sparse import Csr, is_sparse
+from fastsem._util.sparse import Csr, is_sparse
 from fastsem.corpora.bags import Bags, bag_batches, is_corpus
 from fastsem.storage.saveload import SaveLoad
 from fastsem.text.display import repr_showing

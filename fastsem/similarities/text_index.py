@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fastsem._checks import one_of
-from fastsem._native.words import is_unspaced
+from fastsem._native.text.words import is_unspaced
+from fastsem._util.checks import one_of
 from fastsem.corpora import Dictionary, EncodedCorpus, RawText
 from fastsem.corpora.sources import as_source, holds_strings
 from fastsem.matutils import argsort

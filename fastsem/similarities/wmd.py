@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._native.encoder import as_list
+from fastsem._native.text.encoder import as_list
 from fastsem.corpora.bags import Bags, peek
 from fastsem.corpora.dictionary import Dictionary
 from fastsem.matutils._measures import scaling

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._native.phrase_table import PhraseTable, Words
-from fastsem._native.words import Kind, find_words
+from fastsem._native.text.phrase_table import PhraseTable, Words
+from fastsem._native.text.words import Kind, find_words
 from fastsem.config import DEFAULT_MEMORY_LIMIT
 from fastsem.corpora.batch import Batch, Sentences
 from fastsem.corpora.in_memory import as_column

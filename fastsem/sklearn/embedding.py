@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from fastsem import loading
-from fastsem._checks import one_of, positive_number
-from fastsem._jobs import run_sized
-from fastsem._native.products import project
+from fastsem._native.counts.products import project
+from fastsem._util.checks import one_of, positive_number
+from fastsem._util.jobs import run_sized
 from fastsem.corpora import EncodedCorpus, RawText
 from fastsem.corpora.encoded import stream
 from fastsem.corpora.sources import as_source, holds_strings

@@ -9,10 +9,10 @@ from scipy.sparse import csr_matrix
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fastsem._checks import whole_number
-from fastsem._jobs import run_sized
-from fastsem._native.products import project
-from fastsem._sparse import checked
+from fastsem._native.counts.products import project
+from fastsem._util.checks import whole_number
+from fastsem._util.jobs import run_sized
+from fastsem._util.sparse import checked
 from fastsem.config import thread_count
 from fastsem.corpora.bags import row_batches
 from fastsem.counting.svd import signs, truncated_svd

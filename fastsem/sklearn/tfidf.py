@@ -9,9 +9,9 @@ from sklearn import get_config
 from sklearn.feature_extraction import text as sklearn_text
 from sklearn.utils.validation import check_is_fitted
 
-from fastsem._native.bags import add_by_id
-from fastsem._native.weighting import Local, Norm, Weighting
-from fastsem._native.words import sorted_order
+from fastsem._native.bags.batches import add_by_id
+from fastsem._native.bags.weighting import Local, Norm, Weighting
+from fastsem._native.text.words import sorted_order
 from fastsem.config import thread_count
 from fastsem.corpora.bags import Bags
 from fastsem.corpora.terms import TermStatistics, count_terms, look_up

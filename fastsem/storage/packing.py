@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._watched import WatchedDict
+from fastsem._util.watched import WatchedDict
 from fastsem.formats.container import CHECKSUM, can_hold
 from fastsem.storage.names import VALUES, stored_name
 from fastsem.storage.state import get_state, state_without

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._native.records import split_lines
+from fastsem._native.io.records import split_lines
 from fastsem.storage.names import VALUES, Resolver
 from fastsem.storage.packing import COLLECTIONS, MAPPINGS
 from fastsem.storage.state import set_state

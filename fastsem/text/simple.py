@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from html.entities import html5
 
-from fastsem._native.words import Kind, find_words
+from fastsem._native.text.words import Kind, find_words
 from fastsem.storage.names import storable
 
 _ALPHABETIC = int(Kind.LETTER | Kind.UNDERSCORE)

@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeGuard
 
-from fastsem._checks import whole_number
-from fastsem._native.words import Kind, character_pairs, find_words, is_unspaced
+from fastsem._native.text.words import Kind, character_pairs, find_words, is_unspaced
+from fastsem._util.checks import whole_number
 from fastsem.storage.saveload import SaveLoad
 from fastsem.text.display import repr_showing
 from fastsem.text.stop_words import StopWords, stop_words_of

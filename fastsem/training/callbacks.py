@@ -7,7 +7,7 @@ import os
 import time
 from typing import Any
 
-from fastsem._checks import real_number
+from fastsem._util.checks import real_number
 from fastsem.formats.files import FilePath, local_path
 from fastsem.storage.saveload import saved_attributes
 

@@ -1,6 +1,6 @@
 """Every constant that bears on how training converges, with the measurement behind it.
 
-`_native/staleness.pxd` has the rule that they serve. After a change, run benchmarks/matrix.py.
+`_native/sgd/staleness.pxd` has the rule that they serve. After a change, run benchmarks/matrix.py.
 """
 
 #: How far missed steps may move a dot product, as if every error were 1. With 4, FastText's CBOW

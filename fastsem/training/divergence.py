@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._jobs import run_job
-from fastsem._native.engine import Engine
+from fastsem._native.sgd.engine import Engine
+from fastsem._util.jobs import run_job
 from fastsem.corpora.batch import Batch
 from fastsem.training.network import Network
 from fastsem.training.run import Tally

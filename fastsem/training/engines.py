@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._native.engine import Engine
+from fastsem._native.sgd.engine import Engine
 from fastsem.config import machine_cores
 from fastsem.training import convergence
 from fastsem.training.network import Composition, Matrix, Network

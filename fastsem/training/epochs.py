@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._jobs import Job, run_job
-from fastsem._spool import release_pages
+from fastsem._util.jobs import Job, run_job
+from fastsem._util.spool import release_pages
 from fastsem.corpora.batch import Batch
 from fastsem.training.divergence import check_loss, starting_loss
 from fastsem.training.engines import reader, trainer

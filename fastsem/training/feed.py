@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._native.encoder import SentenceEncoder
+from fastsem._native.text.encoder import Encoder
 from fastsem.config import thread_count
 from fastsem.corpora.batch import Batch, Sentences, whole_sentences
 from fastsem.corpora.encoded import EncodedCorpus
@@ -43,7 +43,7 @@ class Feed:
             return
         if isinstance(source, TokenIterable):
             source.batch_tokens = max(min(_STREAMED_TOKENS, memory_limit // 32), 1 << 16)
-        self._encoder = SentenceEncoder(key_to_index)
+        self._encoder = Encoder(key_to_index)
         self._tokens = self._encoder.tokens
 
     def batches(self) -> Iterator[Batch]:

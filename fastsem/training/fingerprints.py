@@ -13,8 +13,8 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from fastsem._sparse import Csr
-from fastsem._spool import release_pages
+from fastsem._util.sparse import Csr
+from fastsem._util.spool import release_pages
 from fastsem.corpora.batch import Batch
 from fastsem.corpora.encoded import EncodedCorpus
 from fastsem.training.feed import Feed, TagRows

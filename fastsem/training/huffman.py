@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._arrays import offsets
-from fastsem._native.tables import huffman_merges
+from fastsem._native.sgd.tables import huffman_merges
+from fastsem._util.arrays import offsets
 
 
 class Tree(NamedTuple):

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._jobs import run_job
-from fastsem._native.control import Control
-from fastsem._native.engine import Engine
-from fastsem._progress import progress_bar
+from fastsem._native.common.control import Control
+from fastsem._native.sgd.engine import Engine
+from fastsem._util.jobs import run_job
+from fastsem._util.progress import progress_bar
 from fastsem.config import thread_count
 from fastsem.training.engines import reader
 from fastsem.training.feed import Feed

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
-from fastsem._progress import progress_bar
+from fastsem._util.progress import progress_bar
 from fastsem.storage.saveload import SaveLoad
 from fastsem.training.callbacks import CallbackAny2Vec, Checkpoint, CheckpointError, StopTraining
 

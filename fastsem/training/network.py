@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._native.tables import alias_table
+from fastsem._native.sgd.tables import alias_table
 from fastsem.training.huffman import Tree
 from fastsem.training.vocabulary import ALWAYS_KEEP
 

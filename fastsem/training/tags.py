@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._arrays import offsets
+from fastsem._util.arrays import offsets
 from fastsem.corpora.batch import Batch
 from fastsem.corpora.documents import EncodedDocuments, Words
 from fastsem.corpora.encoded import EncodedCorpus

@@ -8,11 +8,11 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._arrays import aligned_zeros, cuts, offsets, whole_lines
-from fastsem._jobs import run_job
-from fastsem._native import glove
-from fastsem._sparse import Csr, parts_of
-from fastsem._spool import Spool, release_pages
+from fastsem._native.counts import glove
+from fastsem._util.arrays import aligned_zeros, cuts, offsets, whole_lines
+from fastsem._util.jobs import run_job
+from fastsem._util.sparse import Csr, parts_of
+from fastsem._util.spool import Spool, release_pages
 
 Floats = NDArray[np.float32]
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._checks import whole_number
+from fastsem._util.checks import whole_number
 from fastsem.corpora.batch import Sentences
 from fastsem.corpora.sources import as_source
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._jobs import run_sized
-from fastsem._native import ngrams
+from fastsem._native.text import ngrams
+from fastsem._util.jobs import run_sized
 
 Matrix = NDArray[np.float32]
 

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from fastsem._jobs import run_sized
-from fastsem._native.search import unit_rows
+from fastsem._native.search.dense import unit_rows
+from fastsem._util.jobs import run_sized
 from fastsem.vectors.table import Vector
 
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from fastsem._checks import one_of
+from fastsem._util.checks import one_of
 from fastsem.vectors.norms import unit
 from fastsem.vectors.table import Vector, VectorTable
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._jobs import run_sized
-from fastsem._native import search
-from fastsem._native.control import Control
-from fastsem._native.search import Metric as Metric
+from fastsem._native.common.control import Control
+from fastsem._native.search import dense
+from fastsem._native.search.dense import Metric as Metric
+from fastsem._util.jobs import run_sized
 from fastsem.vectors.norms import unit
 from fastsem.vectors.table import Vector
 
@@ -56,7 +56,7 @@ class RowStore:
         units, asked = _float32(unit(self._matrix[words])), numbered.reshape(-1, 3).astype(np.int32)
 
         def work(threads: int, control: Control) -> Rows:
-            ranking = search.Ranking(len(asked), k, threads, control)
+            ranking = dense.Ranking(len(asked), k, threads, control)
             ranking.add_analogies(_searchable(self._matrix), units, asked, multiply)
             return ranking.best()[0]
 
@@ -73,7 +73,7 @@ def _searchable(matrix: Vector) -> Vector:
 
 
 def _scores(matrix: Vector, query: Vector, metric: Metric) -> Vector:
-    work = partial(search.score_rows, _searchable(matrix), _float32(query), metric)
+    work = partial(dense.score_rows, _searchable(matrix), _float32(query), metric)
     return run_sized(work, matrix.size)
 
 
@@ -86,7 +86,7 @@ def highest(scores: Vector, k: int) -> Rows:
     """Where the k highest scores are, best first."""
     if (k := min(k, len(scores))) < 1:
         return np.empty(0, np.int64)
-    ranking = search.Ranking(1, k, 1, Control())
+    ranking = dense.Ranking(1, k, 1, Control())
     ranking.add_scores(_float32(scores))
     rows: Rows = ranking.best()[0][0]
     return rows[rows >= 0]
@@ -101,7 +101,7 @@ def nearest(matrix: Vector, queries: Vector, k: int, metric: Metric) -> tuple[Ro
     rows, scores = np.empty((len(queries), k), np.int64), np.empty((len(queries), k), np.float32)
 
     def work(part: slice, threads: int, control: Control) -> None:
-        ranking = search.Ranking(len(queries[part]), k, threads, control)
+        ranking = dense.Ranking(len(queries[part]), k, threads, control)
         ranking.add_nearest(matrix, queries[part], metric)
         rows[part], scores[part] = ranking.best()
 

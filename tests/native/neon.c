@@ -27,15 +27,15 @@ static double run(const fs_kernels *k, int job, int dim, float *m) {
     switch (job) {
     case 0: k->update(&group.block, 1, 1 + dim % FS_INPUTS, dim, 0.1f, &loss); break;
     case 1: k->update_group(&group, dim, 0.1f, &loss); break;
-    case 2: k->nudge(&group.block, 1, dim, 0.1f, &loss); break;
-    case 3: k->exchange(rows[70], out, m, gains, 13, dim, 0); break;
-    case 4: k->pool(out, rows, 13, 0.5f, dim), k->spread(out, rows, gains, 13, 0.5f, dim); break;
+    case 2: k->update_frozen(&group.block, 1, dim, 0.1f, &loss); break;
+    case 3: k->softmax_backward(rows[70], out, m, gains, 13, dim, 0); break;
+    case 4: k->pool(out, rows, 13, 0.5f, dim), k->scatter_add(out, rows, gains, 13, 0.5f, dim); break;
     case 5: k->merge(rows[0], rows[1], rows[2], 0.7f, dim); break;
-    case 6: k->measure(out, out + ROWS, m, 13, rows[70], dim); break;
+    case 6: k->dots_and_norms(out, out + ROWS, m, 13, rows[70], dim); break;
     case 7: k->closeness(out, m, 13, rows[70], dim); break;
     case 8: k->multiply(out, m, 13, m, dim); break;
     case 9: k->combine(out, 0.5f, m, WIDEST, ids, gains, 5); break;
-    case 10: k->measure_half(out, out + ROWS, halves, 13, rows[70], dim); break;
+    case 10: k->dots_and_norms_half(out, out + ROWS, halves, 13, rows[70], dim); break;
     case 11: k->closeness_half(out, halves, 13, rows[70], dim); break;
     case 12: k->widen(out, m, halves, 13, dim); break;
     default:

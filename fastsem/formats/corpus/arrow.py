@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._arrays import cuts, offsets
+from fastsem._util.arrays import cuts, offsets
 
 _MOST_ROWS = 1 << 16
 _BYTES_A_TOKEN = 8  # roughly

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from fastsem._native.encoder import is_missing
+from fastsem._native.text.encoder import is_missing
 from fastsem.formats.corpus.fields import (
     READ_AS_LINES,
     Field,

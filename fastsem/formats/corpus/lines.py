@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 from typing import IO, Any
 
-from fastsem._arrays import doubling
+from fastsem._util.arrays import doubling
 from fastsem.formats.corpus.passages import PASSAGE_BYTES, Lines
 from fastsem.formats.files import read_bytes
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from fastsem._arrays import doubling
-from fastsem._native.scanner import as_lines
-from fastsem._native.words import as_text, join_lines, take_texts
+from fastsem._native.text.scanner import as_lines
+from fastsem._native.text.words import as_text, join_lines, take_texts
+from fastsem._util.arrays import doubling
 from fastsem.formats.corpus import arrow
 from fastsem.formats.files import located
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
 
-from fastsem._checks import one_of, whole_number
+from fastsem._util.checks import one_of, whole_number
 from fastsem.formats import bzip2
 from fastsem.formats.corpus import columnar, delimited, json_records, wikipedia
 from fastsem.formats.corpus.detection import Format, binary_format, text_format

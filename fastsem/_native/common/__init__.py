@@ -1,0 +1,1 @@
+"""What every hot loop shares: kernels, jobs, arrays and hashing."""

@@ -1,0 +1,1 @@
+"""Co-occurrence counts, and the models that factor them."""

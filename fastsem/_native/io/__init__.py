@@ -1,0 +1,1 @@
+"""Numbers to and from the text of files."""

@@ -1,0 +1,1 @@
+"""The best rows for a query, among dense vectors or postings."""

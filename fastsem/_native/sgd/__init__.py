@@ -1,0 +1,1 @@
+"""The training engine: stochastic gradient descent for every neural model."""

@@ -1,0 +1,216 @@
+"""Runs the loop of driver.pxd on several threads: to train, to score, or to infer new documents."""
+
+cimport cython
+from cython.parallel cimport prange
+from libc.stdint cimport int32_t, int64_t, uint64_t
+
+from fastsem._native.common.control cimport Control
+from fastsem._native.sgd.driver cimport train_span
+from fastsem._native.common.hashing cimport add_random_row, mix, random_at
+from fastsem._native.common.kernels cimport take_loss
+from fastsem._native.sgd.lockstep cimport end_round, merge_all, merge_in_turns, refresh_copies
+from fastsem._native.sgd.noise cimport restart
+from fastsem._native.sgd.span cimport Text, as_text, gather
+from fastsem._native.sgd.staleness cimport Lengths
+from fastsem._native.sgd.worker cimport Plan, Tags, Worker, choose_copies, merge_copies
+from fastsem._native.sgd.builder cimport WorkerBuilder
+
+import numpy as np
+
+
+cdef struct Stretch:
+    const Text* text
+    int64_t start, stop
+    double first_rate, last_rate
+
+
+@cython.final
+cdef class Engine:
+    """`layers` are the network's matrices, with the rows that every thread should copy, and `pace`
+    is a training.engines.Pace. A `frozen` engine never writes to the matrices."""
+
+    cdef WorkerBuilder builder
+    cdef Worker** workers
+    cdef readonly int threads
+    cdef int merge_uses
+    cdef int64_t batch_size, claim_size, span_size, shard, most_tags, documents
+    cdef const int64_t[::1] tag_starts
+    cdef const int32_t[::1] tag_rows
+
+    def __init__(self, network, layers, pace, bint frozen):
+        cdef int threads = pace.threads
+        self.builder, self.threads, self.most_tags = WorkerBuilder(), threads, -1
+        self.span_size, self.claim_size, self.shard = pace.span, pace.claim, pace.shard
+        self.batch_size, self.merge_uses = network.span_size, pace.merge_uses
+        self.documents = len(network.documents.vectors) if network.documents else 0
+        cdef Plan plan = self.builder.plan(network, frozen)
+        plan.input_reach, plan.output_reach = pace.input_reach, pace.output_reach
+        plan.block_reach = pace.block_reach
+        self.workers = <Worker**>self.builder.allocate(threads * sizeof(Worker*))
+        for thread in range(threads):
+            self.workers[thread] = self.builder.worker(plan, network, layers, self.span_size)
+            if self.shard:
+                self.builder.make_overlays(self.workers[thread], network, layers, thread)
+        self.allow_tags(0)
+
+    cdef int allow_tags(self, int64_t most) except -1:
+        for thread in range(self.threads if most > self.most_tags else 0):
+            self.builder.make_pools(self.workers[thread], most)
+        self.most_tags = max(most, self.most_tags)
+        return 0
+
+    def take_tags(self, tags):
+        """For the next text: (starts by sentence, rows of the documents' vectors), or None."""
+        if tags is None:
+            return
+        if (tags[1] >= self.documents).any():
+            raise ValueError("the tags do not fit the documents' vectors")
+        self.tag_starts, self.tag_rows = tags[0], np.append(tags[1], np.int32(0))
+        self.allow_tags(np.diff(tags[0]).max())
+        for thread in range(self.threads):
+            self.workers[thread].tags.starts = &self.tag_starts[0]
+            self.workers[thread].tags.rows = &self.tag_rows[0]
+
+    def train(self, ids, ends, entries, double first_rate, double last_rate, uint64_t seed,
+              int64_t start, int64_t stop, Control control):
+        """Train on text[start:stop]; the rates are those of the whole text's ends. Returns the
+        words trained, the predictions made, their loss untrained in bits, and their loss."""
+        cdef Text text = as_text(ids, ends, entries, seed)
+        cdef Stretch stretch = Stretch(&text, start, stop, first_rate, last_rate)
+        cdef int thread
+        cdef int64_t trained = 0, predictions = 0
+        cdef double loss = 0, decisions = 0
+        if self.workers[0].tags.starts and self.tag_starts.shape[0] != text.sentences + 1:
+            raise ValueError("the tags do not fit the text")
+        if not 0 <= start <= stop <= text.size:
+            raise ValueError("the position is outside the text")
+        for thread in range(self.threads):  # a resumed run must go on as this one does
+            self.workers[thread].input_lengths = self.workers[thread].output_lengths = Lengths(0, 0)
+        with nogil:
+            if self.shard:
+                trained = self.train_in_step(stretch, control)
+            else:
+                for thread in prange(self.threads, num_threads=self.threads):
+                    trained += self.train_claims(thread, stretch, control)
+        for thread in range(self.threads):
+            predictions += self.workers[thread].predictions
+            decisions += self.workers[thread].decisions
+            loss += take_loss(&self.workers[thread].loss)
+            self.workers[thread].predictions, self.workers[thread].decisions = 0, 0
+        return trained, predictions, decisions, loss
+
+    cdef int64_t train_claims(self, int thread, Stretch stretch, Control control) noexcept nogil:
+        cdef Worker* worker = self.workers[thread]
+        cdef int64_t start, trained = 0
+        merge_copies(worker, 0, self.threads)
+        self.draw_afresh(thread, stretch)
+        while not control.stopping.load():
+            start = stretch.start + control.claimed.fetch_add(self.claim_size)
+            if start >= stretch.stop:
+                break
+            trained += self.train_claim(worker, stretch, start, stretch.stop, control)
+            merge_copies(worker, self.merge_uses, self.threads)
+        merge_copies(worker, 0, self.threads)
+        return trained
+
+    cdef int64_t train_in_step(self, Stretch stretch, Control control) noexcept nogil:
+        cdef int64_t shard, claim, first, trained = 0
+        cdef int thread
+        merge_all(self.workers, self.threads)
+        while stretch.start < stretch.stop and not control.stopping.load():
+            shard = min(self.shard, (stretch.stop - stretch.start - 1) // self.threads + 1)
+            for claim in range((shard - 1) // self.claim_size + 1):
+                for thread in prange(self.threads, num_threads=self.threads, schedule="static"):
+                    refresh_copies(self.workers[thread])
+                    if not claim:  # negatives that were drawn ahead point into the last round
+                        self.draw_afresh(thread, stretch)
+                    first = stretch.start + thread * shard
+                    trained += self.train_claim(
+                        self.workers[thread], stretch, first + claim * self.claim_size,
+                        min(first + shard, stretch.stop), control,
+                    )
+                    choose_copies(self.workers[thread], self.merge_uses, self.threads)
+                if control.stopping.load():
+                    break
+                merge_in_turns(self.workers, self.threads)
+                control.claimed.fetch_add(self.threads * self.claim_size)
+            end_round(self.workers, self.threads)
+            stretch.start += self.threads * shard
+        merge_all(self.workers, self.threads)
+        return trained
+
+    cdef void draw_afresh(self, int thread, Stretch stretch) noexcept nogil:
+        restart(&self.workers[thread].noise, &self.workers[thread].targets,
+                random_at(stretch.text.seed + 1, stretch.start + thread))
+
+    cdef int64_t train_claim(self, Worker* worker, Stretch stretch, int64_t start, int64_t limit,
+                             Control control) noexcept nogil:
+        cdef int64_t batch = start - start % self.batch_size  # the rate falls as gensim's does
+        worker.rate = stretch.first_rate + (
+            (stretch.last_rate - stretch.first_rate) * batch / stretch.text.size
+        )
+        return self.walk(worker, stretch.text, start, min(start + self.claim_size, limit), control)
+
+    cdef int64_t walk(self, Worker* worker, const Text* text, int64_t start, int64_t stop,
+                      Control control) noexcept nogil:
+        """Take a step at each word of text[start:stop] that survives, and return how many do."""
+        cdef int64_t trained = 0
+        while start < stop and not control.stopping.load():
+            worker.seed = random_at(text.seed + 2, start)
+            gather(&worker.span, text, start, min(start + self.span_size, stop), worker.plan.window)
+            train_span(worker, &control.stopping)
+            start, trained = start + self.span_size, trained + worker.span.last - worker.span.first
+        return trained
+
+    def losses(self, ids, ends, entries, Control control):
+        """Each sentence's loss. The engine must have no negatives and no copied rows."""
+        cdef Text text = as_text(ids, ends, entries, 0)
+        result = np.zeros(text.sentences)
+        cdef double[::1] out = result
+        cdef int64_t sentence
+        cdef int thread
+        for thread in prange(self.threads, nogil=True, num_threads=self.threads):
+            self.workers[thread].rate = 0
+            sentence = control.claimed.fetch_add(1)
+            while sentence < text.sentences and not control.stopping.load():
+                self.walk(self.workers[thread], &text, text.ends[sentence - 1] if sentence else 0,
+                          text.ends[sentence], control)
+                out[sentence] = take_loss(&self.workers[thread].loss)
+                sentence = control.claimed.fetch_add(1)
+        return result
+
+    def infer(self, ids, ends, entries, int tag_count, const double[::1] rates, uint64_t seed,
+              Control control):
+        """Learn a vector for each sentence, an epoch at each rate. The engine must be frozen."""
+        cdef Text text = as_text(ids, ends, entries, seed)
+        vectors = np.zeros((text.sentences, self.workers[0].plan.dim), np.float32)
+        cdef float[:, ::1] out = vectors
+        cdef int64_t[2] tag_starts = [0, tag_count]
+        cdef int32_t[::1] tag_rows = np.zeros(tag_count, np.int32)
+        cdef int64_t sentence
+        cdef int thread
+        self.allow_tags(tag_count)
+        for thread in prange(self.threads, nogil=True, num_threads=self.threads):
+            sentence = control.claimed.fetch_add(1)
+            while sentence < text.sentences and not control.stopping.load():
+                self.workers[thread].tags = Tags(&out[sentence, 0], &tag_starts[0], &tag_rows[0],
+                                                 NULL)
+                self.infer_one(self.workers[thread], text, sentence, &rates[0], rates.shape[0],
+                               control)
+                sentence = control.claimed.fetch_add(1)
+        return vectors
+
+    cdef void infer_one(self, Worker* worker, Text text, int64_t sentence, const double* rates,
+                        Py_ssize_t epochs, Control control) noexcept nogil:
+        """Nothing but the seed and the sentence's own known words may shape its vector."""
+        cdef int64_t start = text.ends[sentence - 1] if sentence else 0, at
+        cdef int64_t size = text.ends[sentence] - start
+        cdef uint64_t seed = text.seed
+        text.ids, text.size, text.ends, text.sentences = text.ids + start, size, &size, 1
+        for at in range(size):
+            seed = mix(seed + text.entries[text.ids[at]].word + 1)
+        add_random_row(worker.tags.vectors, worker.plan.dim, seed, 0.5 / worker.plan.dim)
+        restart(&worker.noise, &worker.targets, seed + 1)
+        for at in range(epochs):
+            worker.rate, text.seed = rates[at], random_at(seed + 2, at)
+            self.walk(worker, &text, 0, size, control)

@@ -1,0 +1,134 @@
+"""What inputs are asked to predict: a word among negatives or among all, or its Huffman path."""
+
+from libc.math cimport expf, log, log2
+from libc.stdint cimport int32_t, int64_t
+
+from fastsem._native.common.kernels cimport FS_BLOCKS, FS_GROUP, FS_OUTPUTS, fs_block, fs_group
+from fastsem._native.sgd.noise cimport negative, next_negatives
+from fastsem._native.sgd.replica cimport Replica, either, locate, slot_of
+from fastsem._native.sgd.worker cimport Worker
+
+
+cdef struct Inputs:
+    float** rows
+    float** gradients
+    int count
+
+
+cdef inline void flush(Worker* self, int inputs) noexcept nogil:
+    """Update the waiting blocks, which all have so many inputs."""
+    cdef Py_ssize_t dim = self.plan.output_dim
+    if self.plan.frozen:
+        self.plan.kernels.update_frozen(self.blocks, self.block_count, dim, self.rate, &self.loss)
+    else:
+        self.plan.kernels.update(self.blocks, self.block_count, inputs, dim, self.rate, &self.loss)
+    self.block_count = 0
+
+
+cdef inline fs_block* new_block(Worker* self, Inputs inputs) noexcept nogil:
+    if self.block_count == FS_BLOCKS:
+        flush(self, inputs.count)
+    cdef fs_block* block = &self.blocks[self.block_count]
+    block.inputs, block.gradients = inputs.rows, inputs.gradients
+    self.block_count += 1
+    return block
+
+
+cdef inline void hierarchical_softmax(Worker* self, Inputs inputs, int32_t word) noexcept nogil:
+    """Hierarchical softmax."""
+    cdef fs_block* block
+    cdef int64_t at = self.plan.path_starts[word], end = self.plan.path_starts[word + 1]
+    cdef const int32_t* steps = self.plan.path_steps
+    cdef Replica nodes = self.nodes  # a local copy stays in registers
+    cdef int32_t step, j
+    cdef bint used
+    self.decisions += inputs.count * (end - at)
+    while at < end:
+        block = new_block(self, inputs)
+        for j in range(FS_OUTPUTS):  # without branches, as paths have any length
+            step, used = steps[min(at + j, end - 1)], at + j < end
+            nodes.uses[slot_of(&nodes, step >> 1)] += used
+            block.outputs[j] = either(used, locate(&nodes, step >> 1, used), self.idle_rows[j])
+            block.signs[j] = used * (1 - 2 * (step & 1))
+        at += FS_OUTPUTS
+
+
+cdef inline void negative_sampling(Worker* self, Inputs inputs, float* target) noexcept nogil:
+    """Negative sampling for inputs with one target. A negative that is the target sits out."""
+    cdef fs_block* block
+    cdef int first = -1, j
+    self.decisions += inputs.count * (self.noise.count + 1)
+    while first < self.noise.count:
+        block = new_block(self, inputs)
+        for j in range(FS_OUTPUTS):
+            if first + j < 0:
+                block.outputs[j], block.signs[j] = target, 1
+            elif first + j < self.noise.count:
+                block.outputs[j] = negative(&self.noise, first + j)
+                block.signs[j] = -<int>(block.outputs[j] != target)
+            else:
+                block.outputs[j], block.signs[j] = self.idle_rows[j], 0
+        first += FS_OUTPUTS
+
+
+cdef inline void negative_sampling_group(Worker* self, int count) noexcept nogil:
+    """The same, for the first `count` pools, each with a target of its own."""
+    cdef float* targets[FS_GROUP]
+    cdef fs_group* group = &self.group
+    cdef int first = 0, i, j
+    cdef bint used
+    cdef float* row
+    for i in range(FS_GROUP):
+        targets[i] = self.target_rows[self.pools[min(i, count - 1)].centre]
+    group.block.inputs, group.block.gradients = self.hidden, self.gradients
+    self.decisions += count * (self.noise.count + 1)
+    while first < self.noise.count:
+        for i in range(FS_GROUP):
+            group.own[i] = targets[i] if first == 0 and i < count else self.idle_rows[0]
+            group.signs[i][0] = first == 0 and i < count
+        for j in range(1, FS_OUTPUTS):
+            used = first < self.noise.count
+            row = negative(&self.noise, first) if used else self.idle_rows[j]
+            group.block.outputs[j] = row
+            for i in range(FS_GROUP):
+                group.signs[i][j] = -<int>(used & (i < count) & (row != targets[i]))
+            first += 1
+        self.plan.kernels.update_group(group, self.plan.output_dim, self.rate, &self.loss)
+
+
+cdef inline void full_softmax(Worker* self, float* input, float* gradient,
+                              int32_t word) noexcept nogil:
+    """The exact softmax."""
+    cdef Py_ssize_t count = self.plan.word_count, dim = self.plan.output_dim, i
+    cdef float* scores = self.scores
+    cdef float highest
+    cdef double total = 0
+    self.plan.kernels.dots_and_norms(scores, scores + count, self.targets.shared, count, input, dim)
+    highest = scores[0]
+    for i in range(count):
+        highest = max(highest, scores[i])
+    self.loss.total += highest - scores[word]
+    for i in range(count):
+        scores[i] = expf(max(scores[i] - highest, <float>-40))
+        total += scores[i]
+    self.loss.total += log(total)
+    self.decisions += log2(count)
+    if self.rate:
+        for i in range(count):
+            scores[i] = self.rate * ((i == word) - scores[i] / <float>total)
+        self.plan.kernels.softmax_backward(input, gradient, self.targets.shared, scores, count, dim,
+                                           self.plan.frozen)
+
+
+cdef inline void predict(Worker* self, Inputs inputs, Py_ssize_t centre,
+                         bint with_negatives) noexcept nogil:
+    """Have inputs predict a word of the span, under each of the model's losses."""
+    cdef int i
+    if self.plan.path_starts:
+        hierarchical_softmax(self, inputs, self.span.words[centre])
+    if self.noise.count and with_negatives:
+        next_negatives(&self.noise, &self.targets)
+        negative_sampling(self, inputs, self.target_rows[centre])
+    for i in range(inputs.count if self.plan.softmax else 0):
+        full_softmax(self, inputs.rows[i], inputs.gradients[i], self.span.words[centre])
+    self.predictions += inputs.count

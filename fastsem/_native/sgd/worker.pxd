@@ -1,0 +1,156 @@
+"""Everything that one training thread knows."""
+
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+
+from fastsem._native.common.kernels cimport (
+    FS_BLOCKS,
+    FS_GROUP,
+    FS_INPUTS,
+    FS_OUTPUTS,
+    fs_block,
+    fs_group,
+    fs_kernels,
+    fs_loss,
+)
+from fastsem._native.sgd.noise cimport Noise
+from fastsem._native.sgd.overlay cimport Overlay
+from fastsem._native.sgd.replica cimport Replica, choose_due, count_due, merge
+from fastsem._native.sgd.span cimport Span
+from fastsem._native.sgd.staleness cimport Lengths, steps_within
+
+
+cdef enum:
+    WORDS, GRAMS, TARGETS, NODES, TAGS  # a worker's matrices
+    REPLICAS = 4
+    OVERLAYS = 5
+
+
+cdef enum Composition:
+    NONE         # the context words play no part
+    EACH         # each predicts by itself: skip-gram
+    MEAN         # together with any tags: CBOW and Doc2Vec's DM
+    SUM
+    CONCATENATE
+
+
+cdef struct Locks:
+    const float* values  # scale the steps of rows, and repeat along them; NULL if they are all 1
+    Py_ssize_t count
+
+
+cdef struct Plan:
+    const fs_kernels* kernels
+    Py_ssize_t dim, output_dim
+    Py_ssize_t window
+    bint shrink_windows
+    float input_reach, output_reach, block_reach  # of a training.engines.Pace
+    Composition composition
+    bint frozen   # only tags learn
+    bint softmax  # over all `word_count` targets, instead of negatives
+    Py_ssize_t word_count
+    int32_t padding  # the word that stands in beyond a sentence's ends, in a concatenation
+    Locks word_locks, gram_locks, tag_locks
+    const int64_t* gram_starts  # by word; NULL without subwords
+    const int32_t* gram_rows
+    const int64_t* path_starts  # by word; NULL without hierarchical softmax
+    const int32_t* path_steps   # 2 * node + branch, from the root down
+
+
+cdef struct Tags:
+    float* vectors
+    const int64_t* starts  # by sentence; NULL without tags
+    const int32_t* rows
+    Overlay* overlay       # in a repeatable run
+
+
+cdef struct Pool:
+    # The input rows of one position, tags first, and the factors of their steps.
+    float** rows
+    float* gains
+    Py_ssize_t count, tags
+    Py_ssize_t centre
+
+
+cdef struct Composites:
+    # The distinct words of a span, each composed from its own row and its n-grams' rows.
+    int32_t* numbers  # by word, from 1; 0 for a word that is not in the span
+    int32_t* words
+    uint32_t* uses    # of each of them, in the span
+    uint32_t* crowds  # by n-gram: the uses of all of them that have it
+    Py_ssize_t count, stride
+    float* vectors
+    float* bases      # each vector as it was composed
+    Pool parts
+
+
+cdef struct Worker:
+    Plan plan
+    Replica words, grams    # input vectors
+    Replica targets, nodes  # output vectors: of words, and of the Huffman tree
+    Tags tags
+    Overlay overlays[OVERLAYS]  # of those five, in a repeatable run
+    Noise noise
+    float rate
+    uint64_t seed
+    Lengths input_lengths, output_lengths
+
+    Span span
+    float** rows         # the input row of each word of the span,
+    float* gains         # the factor of its steps,
+    float** target_rows  # and its output row
+    Composites composites
+
+    Pool pools[FS_GROUP]
+    float* hidden[FS_GROUP]       # what each of them is composed into
+    float* gradients[FS_INPUTS]   # steps on their way to input rows; zeros in between
+    float* idle_rows[FS_OUTPUTS]  # fill unused outputs; one each, or their stores would queue up
+    float* scores                 # two for each word, for the softmax
+    fs_group group
+    fs_block blocks[FS_BLOCKS]    # waiting for `flush`
+    int block_count
+
+    fs_loss loss
+    int64_t predictions
+    double decisions      # the loss of an untrained model, in bits
+
+
+cdef inline float lock_of(Locks locks, Py_ssize_t row) noexcept nogil:
+    return locks.values[row % locks.count] if locks.values else 1
+
+
+cdef inline Replica* replica_of(Worker* self, int which) noexcept nogil:
+    if which < TARGETS:
+        return &self.grams if which == GRAMS else &self.words
+    return &self.targets if which == TARGETS else &self.nodes
+
+
+cdef inline float allowance(const Worker* self, int which) noexcept nogil:
+    """The uses of a row that a step may miss, in one of the matrices."""
+    if which == TARGETS or which == NODES:
+        return steps_within(self.plan.output_reach, self.rate, self.input_lengths)
+    return steps_within(self.plan.input_reach, self.rate, self.output_lengths)
+
+
+cdef inline void choose_copies(Worker* self, int least_uses, int threads) noexcept nogil:
+    """After twice its usual wait, a row is busy in other threads' text and not in this one's."""
+    cdef int which
+    for which in range(REPLICAS):
+        choose_due(replica_of(self, which), least_uses, 2 * least_uses * threads)
+
+
+cdef inline void count_copies(Worker* self) noexcept nogil:
+    cdef int which
+    for which in range(REPLICAS):
+        count_due(replica_of(self, which))
+
+
+cdef inline void merge_part(Worker* self, int part, int parts) noexcept nogil:
+    cdef int which
+    for which in range(REPLICAS):
+        merge(replica_of(self, which), self.plan.kernels, allowance(self, which), part, parts)
+
+
+cdef inline void merge_copies(Worker* self, int least_uses, int threads) noexcept nogil:
+    choose_copies(self, least_uses, threads)
+    count_copies(self)
+    merge_part(self, 0, 1)

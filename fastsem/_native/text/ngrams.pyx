@@ -1,0 +1,123 @@
+"""FastText's character n-grams: their buckets, bit for bit as Facebook's, and their vectors."""
+
+from cython.parallel cimport prange
+from libc.stdint cimport int8_t, int32_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+from libcpp.vector cimport vector
+
+from fastsem._native.common.control cimport Control
+from fastsem._native.common.hashing cimport add_random_row, random_at
+from fastsem._native.common.kernels cimport fs_prefetch
+
+import numpy as np
+
+
+cdef inline uint32_t fnv_step(uint32_t hash, char byte) noexcept nogil:
+    return (hash ^ <uint32_t><int8_t>byte) * 16777619U  # Facebook's extends the sign
+
+
+def hash_bytes(bytes data):
+    cdef uint32_t hash = 2166136261U
+    cdef unsigned char byte
+    for byte in data:
+        hash = fnv_step(hash, byte)
+    return hash
+
+
+cdef inline bint continues(char byte) noexcept nogil:
+    return byte & 0xC0 == 0x80
+
+
+cdef Py_ssize_t hash_word(const char* word, Py_ssize_t size, int min_n, int max_n, uint32_t buckets,
+                          uint32_t* out) noexcept nogil:
+    """Count the n-grams of a word in its brackets, and write their buckets unless `out` is NULL."""
+    cdef Py_ssize_t start, end, count = 0
+    cdef uint32_t hash
+    cdef int n
+    for start in range(size):
+        if continues(word[start]):
+            continue
+        hash, end, n = 2166136261U, start, 0
+        while end < size and n < max_n:
+            hash, end, n = fnv_step(hash, word[end]), end + 1, n + 1
+            while end < size and continues(word[end]):
+                hash, end = fnv_step(hash, word[end]), end + 1
+            if n >= min_n and not (n == 1 and (start == 0 or end == size)):
+                if out:
+                    out[count] = hash % buckets
+                count += 1
+    return count
+
+
+def hash_words(list words, int min_n, int max_n, uint32_t buckets, int threads, Control control):
+    """For UTF-8 words in their brackets: where each one's buckets start, and the buckets."""
+    cdef vector[const char*] texts
+    cdef vector[Py_ssize_t] sizes
+    cdef bytes word
+    for word in words:
+        texts.push_back(word)
+        sizes.push_back(len(word) if buckets else 0)
+    offsets = np.zeros(len(words) + 1, np.int64)
+    cdef int64_t[::1] starts = offsets
+    cdef Py_ssize_t i, count = len(words)
+    for i in prange(count, nogil=True, num_threads=threads, schedule="static"):
+        starts[i + 1] = hash_word(texts[i], sizes[i], min_n, max_n, buckets, NULL)
+    for i in range(count):
+        starts[i + 1] += starts[i]
+    hashes = np.zeros(starts[count] + 1, np.uint32)
+    cdef uint32_t[::1] out = hashes
+    for i in prange(count, nogil=True, num_threads=threads, schedule="static"):
+        if not control.stopping.load():
+            hash_word(texts[i], sizes[i], min_n, max_n, buckets, &out[starts[i]])
+    return offsets, hashes[:starts[count]]
+
+
+def find_rows(const int64_t[::1] buckets, int64_t count, const int32_t[::1] slots):
+    """The rows of some among `count` buckets, or ~b for a bucket b that has none. `slots` are
+    one more than each bucket's row, or 0; None if every bucket is its own row."""
+    rows = np.empty(buckets.shape[0], np.int64)
+    cdef int64_t[::1] out = rows
+    cdef Py_ssize_t at
+    count = count if slots is None else min(count, slots.shape[0])
+    for at in range(buckets.shape[0]):
+        out[at] = buckets[at]
+        if not 0 <= out[at] < count:
+            raise ValueError(f"buckets_word must hold numbers below bucket={count}")
+        if slots is not None:
+            out[at] = slots[out[at]] - 1 if slots[out[at]] else ~out[at]
+    return rows
+
+
+def add_rows(float[:, ::1] out, const int64_t[::1] starts, const int64_t[::1] rows, matrix,
+             uint64_t seed, int threads, Control control):
+    """Add to out[i] the rows[starts[i]:starts[i + 1]] of a C-contiguous float32 matrix.
+
+    A negative row ~b stands for the initial value of bucket b, which has never been trained.
+    """
+    cdef const unsigned char[:, ::1] stored = matrix.view(np.uint8)  # mapped files are unaligned
+    cdef const char* data = <const char*>&stored[0, 0] if stored.shape[0] else NULL
+    cdef Py_ssize_t i, at, dim = out.shape[1]
+    cdef int64_t last = -1
+    for at in range(rows.shape[0]):
+        last = max(last, rows[at])
+    if last >= stored.shape[0] or stored.shape[1] != 4 * dim:
+        raise ValueError(f"vectors_ngrams cannot have the shape {matrix.shape}")
+    cdef float* total
+    for i in prange(out.shape[0], nogil=True, num_threads=threads, schedule="dynamic",
+                    chunksize=256):
+        total = &out[i, 0]
+        for at in range(starts[i], starts[i] if control.stopping.load() else starts[i + 1]):
+            if at + 8 < rows.shape[0] and rows[at + 8] >= 0:
+                fs_prefetch(<const float*>(data + 4 * rows[at + 8] * dim), dim, False)
+            if rows[at] < 0:
+                add_random_row(total, dim, random_at(seed, ~rows[at]), <float>1 / dim)
+            else:
+                add_unaligned(total, data + 4 * rows[at] * dim, dim)
+
+
+cdef inline void add_unaligned(float* total, const char* row, Py_ssize_t dim) noexcept nogil:
+    cdef Py_ssize_t column
+    cdef float value = 0
+    for column in range(dim):
+        memcpy(&value, row + 4 * column, 4)
+        total[column] += value

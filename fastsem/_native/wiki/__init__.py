@@ -1,0 +1,1 @@
+"""From wiki markup to plain text."""
