@@ -29,7 +29,7 @@ class Passes:
 
 @pytest.fixture(autouse=True)
 def threads_for_small_jobs_too(monkeypatch):
-    monkeypatch.setattr("fastsem.training.engines._WORDS_PER_THREAD", 1)
+    monkeypatch.setattr("fastsem.training.convergence.WORDS_PER_THREAD", 1)
 
 
 def untrained(sentences, **options):
