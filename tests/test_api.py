@@ -17,8 +17,6 @@ from fastsem.corpora.text_source import TextSource
 from fastsem.patch import MIRRORED
 from fastsem.test.utils import common_corpus, common_dictionary, common_texts
 
-#: Prefixes of the modules whose docstrings are not yet held to this.
-EXCUSED = "fastsem.models._fasttext_vectors", "fastsem.models.doc2vec", "fastsem.models.fasttext"
 PUBLIC_MODULES = sorted(
     {name.replace("gensim", "fastsem") for name in MIRRORED}
     | {f"fastsem.{name}" for name in ("distributed", "evaluation", "plot", "sklearn")}
@@ -121,7 +119,7 @@ def test_public_docstrings_name_every_parameter():
     wrong = [
         f"{thing.__module__}.{thing.__qualname__}: {', '.join(found)}"
         for thing, names in public_api().items()
-        if not thing.__module__.startswith(EXCUSED) and (found := faults(thing, names))
+        if (found := faults(thing, names))
     ]
     assert not wrong, "\n".join(sorted(wrong))
 

@@ -109,6 +109,7 @@ class FastTextKeyedVectors(KeyedVectors):
         return bool(self.bucket) or self.has_index_for(key)
 
     def __getitem__(self, key_or_keys: Any) -> Vector:
+        """The vector of any word in `key_or_keys`; for a list of words, a matrix."""
         if self._is_one_key(key_or_keys):
             return self.get_vector(key_or_keys)
         return self._vectors_of(list(key_or_keys))

@@ -126,7 +126,7 @@ class Doc2Vec(Word2Vec):
         return self.dv
 
     def __getitem__(self, tag: Any) -> Vector:
-        """A word's vector if it is one, or else a tag's; for a list, a matrix."""
+        """The vector of `tag`, as a word if it is one and else as a tag; for a list, a matrix."""
         if not self.dv._is_one_key(tag):
             return np.vstack([self[item] for item in tag])
         return self.wv[tag] if tag in self.wv.key_to_index else self.dv[tag]
@@ -213,12 +213,21 @@ class Doc2Vec(Word2Vec):
         workers: int | None = None,
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
-        # The tags are kept for `prepare_weights`.
+        """Count the documents' words, and keep their tags for `prepare_weights`.
+
+        Args:
+            corpus_iterable: Documents, as for the constructor.
+            corpus_file: With `progress_per`, `workers` and `trim_rule`, as in `Word2Vec`.
+
+        Returns:
+            The numbers of tokens and of documents.
+        """
         corpus = self._replayable(corpus_iterable, corpus_file, workers)
         self._scanned: EncodedDocuments = self._encoded(corpus, workers)
         return self._count(self._scanned.words, trim_rule)
 
     def prepare_weights(self, update: bool = False) -> None:
+        """Give starting weights to all words and tags or, with `update`, to the new ones."""
         parts = self.dm_tag_count + 2 * int(self.window) if self._concatenates() else 1
         self.layer1_size, self._inference = parts * self.vector_size, None
         self._require_memory(len(self.wv))
@@ -232,12 +241,14 @@ class Doc2Vec(Word2Vec):
         self.dv.resize_vectors(None if self.seed is None else self.seed + _TAG_SEED)
 
     def reset_from(self, other_model: Any) -> None:
+        """Take the words and tags of `other_model`, and start from fresh weights."""
         self.dv._take_keys(other_model.dv)
         super().reset_from(other_model)
 
     def estimate_memory(
         self, vocab_size: int | None = None, report: dict[str, int] | None = None
     ) -> dict[str, int]:
+        """Bytes by part, with the tags'. `vocab_size` and `report` are as in `Word2Vec`."""
         report = {} if report is None else report
         report["doctag_lookup"] = 200 * len(self.dv)
         report["doctag_syn0"] = len(self.dv) * self.vector_size * 4
@@ -284,6 +295,7 @@ class Doc2Vec(Word2Vec):
         both.save_word2vec_format(fname, fvocab, binary)
 
     def to_gensim(self) -> Any:
+        """A copy as gensim's own Doc2Vec. Raises ImportError if gensim is not installed."""
         model = super().to_gensim()
         model.dv = self.dv.to_gensim()
         return model

@@ -147,6 +147,7 @@ class FastText(Word2Vec):
     def estimate_memory(
         self, vocab_size: int | None = None, report: dict[str, int] | None = None
     ) -> dict[str, int]:
+        """Bytes by part, with the n-grams'. `vocab_size` and `report` are as in `Word2Vec`."""
         report = {} if report is None else report
         stored = len(self.wv.ngram_rows) or min(self.wv.bucket, 20 * (vocab_size or len(self.wv)))
         report["syn0_vocab"] = (vocab_size or len(self.wv)) * self.vector_size * 4
@@ -180,7 +181,7 @@ class FastText(Word2Vec):
 def load_facebook_vectors(
     path: Source, encoding: str = "utf-8", mmap: MapMode | None = None
 ) -> FastTextKeyedVectors:
-    """The `wv` of `load_facebook_model(path, encoding, mmap)`."""
+    """The `wv` of `load_facebook_model`, which describes `path`, `encoding` and `mmap`."""
     return load_facebook_model(path, encoding, mmap).wv
 
 
