@@ -104,7 +104,7 @@ def copied_rows(network: Network, uses: NDArray[np.float64], threads: int) -> La
     def layer(weights: Matrix, traffic: Callable[[], NDArray[np.float64]]) -> Layer:
         if threads == 1:
             return Layer(weights, np.zeros(1, np.int32), None, 0)
-        return _layer(weights, traffic(), least, most)
+        return busiest_rows(weights, traffic(), least, most)
 
     targets, nodes = network.target_vectors, network.node_vectors
     return Layers(
@@ -115,7 +115,7 @@ def copied_rows(network: Network, uses: NDArray[np.float64], threads: int) -> La
     )
 
 
-def _layer(weights: Matrix, uses: NDArray[np.number], least: float, most: int) -> Layer:
+def busiest_rows(weights: Matrix, uses: NDArray[np.number], least: float, most: int) -> Layer:
     """Copy the `most` busiest rows, of those that the run uses at least `least` times."""
     busy = np.flatnonzero(uses >= least)
     busy = busy[np.argsort(-uses[busy], kind="stable")[:most]]

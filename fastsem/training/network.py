@@ -71,6 +71,8 @@ class Network:
     noise: NDArray[np.float64] | None = None
     softmax: bool = False
     deterministic: bool = False
+    #: How many labels are predicted; or None, if the words themselves are.
+    label_count: int | None = None
     target_vectors: Matrix | None = None
     tree: Tree | None = None
     node_vectors: Matrix | None = None
@@ -82,12 +84,16 @@ class Network:
         for name, array in ("count", self.counts), ("sample_int", self.keep):
             if array.shape != (words,):
                 raise ValueError(f"{name} must have {words} entries, not the shape {array.shape}")
-        if self.tree and not self.tree.fits(words):
-            raise ValueError(f"the Huffman tree is not one for these {words} words")
+        if self.tree and not self.tree.fits(self.target_count):
+            raise ValueError(f"the Huffman tree is not one for these {self.target_count} words")
         if self.subwords and not self.subwords.fit(words):
             raise ValueError(f"buckets_word is not one for these {words} words and their buckets")
         if self.composition != Composition.CONCATENATE and self.output_dim != self.vectors.shape[1]:
             raise ValueError("layer1_size must equal vector_size")
+
+    @property
+    def target_count(self) -> int:
+        return len(self.vectors) if self.label_count is None else self.label_count
 
     @functools.cached_property
     def alias_table(self) -> NDArray[np.uint32] | None:

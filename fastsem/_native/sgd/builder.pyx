@@ -55,6 +55,7 @@ cdef class WorkerBuilder:
         memset(&plan, 0, sizeof(plan))
         plan.kernels, plan.frozen, plan.softmax = active_kernels(), frozen, network.softmax
         plan.word_count, plan.dim = network.vectors.shape
+        plan.target_count = network.target_count
         plan.output_dim, plan.padding = network.output_dim, network.padding
         plan.window, plan.shrink_windows = network.window, network.shrink_windows
         plan.composition = <Composition><int>network.composition
@@ -72,7 +73,8 @@ cdef class WorkerBuilder:
 
     cdef Worker* worker(self, Plan plan, network, layers, Py_ssize_t span_size) except NULL:
         cdef Worker* worker = <Worker*>self.allocate(sizeof(Worker))
-        cdef size_t most = span_size + 2 * plan.window + 1, row = plan.output_dim * sizeof(float)
+        cdef size_t most = span_size + 2 * plan.window + 1
+        cdef size_t row = whole_lines(plan.output_dim) * sizeof(float)
         worker.plan = plan
         worker.span.words = <int32_t*>self.allocate(most * sizeof(int32_t))
         worker.span.sentences = <Sentence*>self.allocate(most * sizeof(Sentence))
@@ -95,7 +97,7 @@ cdef class WorkerBuilder:
         if network.negative:
             worker.noise = self.noise(network.alias_table, network.negative, plan.frozen)
         if plan.softmax:
-            worker.scores = <float*>self.allocate(2 * plan.word_count * sizeof(float))
+            worker.scores = <float*>self.allocate(2 * plan.target_count * sizeof(float))
         if network.documents:
             worker.tags.vectors = <float*>self.hold(network.documents.vectors, np.float32)
         return worker

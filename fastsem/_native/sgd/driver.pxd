@@ -11,7 +11,7 @@ from fastsem._native.common.hashing cimport below, random_at
 from fastsem._native.sgd.inputs cimport add_context, compose, find_rows, learn, start_pool
 from fastsem._native.common.kernels cimport FS_GROUP, FS_INPUTS, FS_PREFETCH_READ, fs_prefetch
 from fastsem._native.sgd.noise cimport next_negatives
-from fastsem._native.sgd.outputs cimport Inputs, negative_sampling_group, flush, predict
+from fastsem._native.sgd.outputs cimport Inputs, Target, flush, negative_sampling_group, predict
 from fastsem._native.sgd.replica cimport ask_for, locate
 from fastsem._native.sgd.staleness cimport Lengths, add_sample, steps_within
 from fastsem._native.sgd.subwords cimport hand_back
@@ -42,6 +42,10 @@ cdef inline void look_ahead(Worker* self, Py_ssize_t centre) noexcept nogil:
             ask_for(&self.nodes, self.plan.path_steps[at] >> 1, not self.plan.frozen)
 
 
+cdef inline Target target_at(Worker* self, Py_ssize_t centre) noexcept nogil:
+    return Target(self.span.words[centre], self.target_rows[centre])
+
+
 cdef inline void predict_from_each(Worker* self, const Pool* pool) noexcept nogil:
     cdef bint locked = self.plan.word_locks.values != NULL and self.plan.gram_starts == NULL
     cdef float fitting = steps_within(self.plan.block_reach, self.rate, self.input_lengths)
@@ -51,7 +55,7 @@ cdef inline void predict_from_each(Worker* self, const Pool* pool) noexcept nogi
     while at < pool.count:
         inputs.rows, inputs.count = pool.rows + at, min(pool.count - at, most)
         inputs.gradients = &self.gradients[0] if locked else inputs.rows
-        predict(self, inputs, pool.centre, True)
+        predict(self, inputs, target_at(self, pool.centre), True)
         flush(self, inputs.count)
         for i in range(inputs.count if locked and self.rate else 0):
             self.plan.kernels.scatter_add(self.gradients[i], pool.rows + at + i,
@@ -61,17 +65,20 @@ cdef inline void predict_from_each(Worker* self, const Pool* pool) noexcept nogi
 
 cdef inline void predict_from_pools(Worker* self, int count) noexcept nogil:
     cdef bint grouped = self.noise.count and not self.plan.frozen
+    cdef float* target_rows[FS_GROUP]
+    cdef Target target
     cdef int k, _
     for k in range(count):
         compose(self, &self.pools[k], self.hidden[k])
-        predict(self, Inputs(&self.hidden[k], &self.gradients[k], 1), self.pools[k].centre,
-                not grouped)
+        target = target_at(self, self.pools[k].centre)
+        target_rows[k] = target.row
+        predict(self, Inputs(&self.hidden[k], &self.gradients[k], 1), target, not grouped)
     if self.block_count:
         flush(self, 1)
     if grouped:
         for _ in range(FS_GROUP):
             next_negatives(&self.noise, &self.targets)
-        negative_sampling_group(self, count)
+        negative_sampling_group(self, target_rows, count)
     for k in range(count if self.rate else 0):
         learn(self, &self.pools[k], self.gradients[k])
 

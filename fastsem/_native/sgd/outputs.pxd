@@ -1,4 +1,4 @@
-"""What inputs are asked to predict: a word among negatives or among all, or its Huffman path."""
+"""What inputs are asked to predict: a target among negatives or all, or its Huffman path."""
 
 from libc.math cimport expf, log, log2
 from libc.stdint cimport int32_t, int64_t
@@ -13,6 +13,11 @@ cdef struct Inputs:
     float** rows
     float** gradients
     int count
+
+
+cdef struct Target:
+    int32_t number
+    float* row  # needed only for negative sampling
 
 
 cdef inline void flush(Worker* self, int inputs) noexcept nogil:
@@ -34,10 +39,9 @@ cdef inline fs_block* new_block(Worker* self, Inputs inputs) noexcept nogil:
     return block
 
 
-cdef inline void hierarchical_softmax(Worker* self, Inputs inputs, int32_t word) noexcept nogil:
-    """Hierarchical softmax."""
+cdef inline void hierarchical_softmax(Worker* self, Inputs inputs, int32_t target) noexcept nogil:
     cdef fs_block* block
-    cdef int64_t at = self.plan.path_starts[word], end = self.plan.path_starts[word + 1]
+    cdef int64_t at = self.plan.path_starts[target], end = self.plan.path_starts[target + 1]
     cdef const int32_t* steps = self.plan.path_steps
     cdef Replica nodes = self.nodes  # a local copy stays in registers
     cdef int32_t step, j
@@ -71,15 +75,12 @@ cdef inline void negative_sampling(Worker* self, Inputs inputs, float* target) n
         first += FS_OUTPUTS
 
 
-cdef inline void negative_sampling_group(Worker* self, int count) noexcept nogil:
-    """The same, for the first `count` pools, each with a target of its own."""
-    cdef float* targets[FS_GROUP]
+cdef inline void negative_sampling_group(Worker* self, float** targets, int count) noexcept nogil:
+    """The same, for the first `count` hidden vectors, each with a target of its own."""
     cdef fs_group* group = &self.group
     cdef int first = 0, i, j
     cdef bint used
     cdef float* row
-    for i in range(FS_GROUP):
-        targets[i] = self.target_rows[self.pools[min(i, count - 1)].centre]
     group.block.inputs, group.block.gradients = self.hidden, self.gradients
     self.decisions += count * (self.noise.count + 1)
     while first < self.noise.count:
@@ -91,15 +92,15 @@ cdef inline void negative_sampling_group(Worker* self, int count) noexcept nogil
             row = negative(&self.noise, first) if used else self.idle_rows[j]
             group.block.outputs[j] = row
             for i in range(FS_GROUP):
-                group.signs[i][j] = -<int>(used & (i < count) & (row != targets[i]))
+                group.signs[i][j] = -<int>(used & (i < count) & (row != targets[min(i, count - 1)]))
             first += 1
         self.plan.kernels.update_group(group, self.plan.output_dim, self.rate, &self.loss)
 
 
 cdef inline void full_softmax(Worker* self, float* input, float* gradient,
-                              int32_t word) noexcept nogil:
+                              int32_t target) noexcept nogil:
     """The exact softmax."""
-    cdef Py_ssize_t count = self.plan.word_count, dim = self.plan.output_dim, i
+    cdef Py_ssize_t count = self.plan.target_count, dim = self.plan.output_dim, i
     cdef float* scores = self.scores
     cdef float highest
     cdef double total = 0
@@ -107,7 +108,7 @@ cdef inline void full_softmax(Worker* self, float* input, float* gradient,
     highest = scores[0]
     for i in range(count):
         highest = max(highest, scores[i])
-    self.loss.total += highest - scores[word]
+    self.loss.total += highest - scores[target]
     for i in range(count):
         scores[i] = expf(max(scores[i] - highest, <float>-40))
         total += scores[i]
@@ -115,20 +116,20 @@ cdef inline void full_softmax(Worker* self, float* input, float* gradient,
     self.decisions += log2(count)
     if self.rate:
         for i in range(count):
-            scores[i] = self.rate * ((i == word) - scores[i] / <float>total)
+            scores[i] = self.rate * ((i == target) - scores[i] / <float>total)
         self.plan.kernels.softmax_backward(input, gradient, self.targets.shared, scores, count, dim,
                                            self.plan.frozen)
 
 
-cdef inline void predict(Worker* self, Inputs inputs, Py_ssize_t centre,
+cdef inline void predict(Worker* self, Inputs inputs, Target target,
                          bint with_negatives) noexcept nogil:
-    """Have inputs predict a word of the span, under each of the model's losses."""
+    """Have inputs predict a target, under each of the model's losses."""
     cdef int i
     if self.plan.path_starts:
-        hierarchical_softmax(self, inputs, self.span.words[centre])
+        hierarchical_softmax(self, inputs, target.number)
     if self.noise.count and with_negatives:
         next_negatives(&self.noise, &self.targets)
-        negative_sampling(self, inputs, self.target_rows[centre])
+        negative_sampling(self, inputs, target.row)
     for i in range(inputs.count if self.plan.softmax else 0):
-        full_softmax(self, inputs.rows[i], inputs.gradients[i], self.span.words[centre])
+        full_softmax(self, inputs.rows[i], inputs.gradients[i], target.number)
     self.predictions += inputs.count

@@ -46,13 +46,13 @@ cdef struct Plan:
     float input_reach, output_reach, block_reach  # of a training.engines.Pace
     Composition composition
     bint frozen   # only tags learn
-    bint softmax  # over all `word_count` targets, instead of negatives
-    Py_ssize_t word_count
+    bint softmax  # over all targets, instead of negatives
+    Py_ssize_t word_count, target_count  # of what predicts, and of what is predicted
     int32_t padding  # the word that stands in beyond a sentence's ends, in a concatenation
     Locks word_locks, gram_locks, tag_locks
     const int64_t* gram_starts  # by word; NULL without subwords
     const int32_t* gram_rows
-    const int64_t* path_starts  # by word; NULL without hierarchical softmax
+    const int64_t* path_starts  # by target; NULL without hierarchical softmax
     const int32_t* path_steps   # 2 * node + branch, from the root down
 
 
@@ -86,7 +86,7 @@ cdef struct Composites:
 cdef struct Worker:
     Plan plan
     Replica words, grams    # input vectors
-    Replica targets, nodes  # output vectors: of words, and of the Huffman tree
+    Replica targets, nodes  # output vectors: of targets, and of the Huffman tree
     Tags tags
     Overlay overlays[OVERLAYS]  # of those five, in a repeatable run
     Noise noise
@@ -104,7 +104,7 @@ cdef struct Worker:
     float* hidden[FS_GROUP]       # what each of them is composed into
     float* gradients[FS_INPUTS]   # steps on their way to input rows; zeros in between
     float* idle_rows[FS_OUTPUTS]  # fill unused outputs; one each, or their stores would queue up
-    float* scores                 # two for each word, for the softmax
+    float* scores                 # two for each target, for the softmax
     fs_group group
     fs_block blocks[FS_BLOCKS]    # waiting for `flush`
     int block_count
