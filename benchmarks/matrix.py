@@ -239,7 +239,7 @@ def parse_options() -> argparse.Namespace:
     add("--test-sets", type=Path, help="has questions-words.txt and analogies-pt-br.txt")
     add("--cache", type=Path, help="a folder that keeps gensim's scores between runs")
     add("--seeds", type=int, default=3)
-    add("--recipes", type=int, default=5, help="how many are drawn for each corpus")
+    add("--recipes", type=int, default=3, help="how many are drawn for each corpus")
     add("--draw", type=int, default=0, help="another number draws other recipes and ways")
     add("--only", default="", help="a regular expression that recipes must match")
     add("--ways", nargs="*", help=f"in place of those drawn from {', '.join(WAYS)}")

@@ -33,6 +33,10 @@ COPIED_ROWS, COPIED_ROWS_IN_STEP = 4096, 32_768
 UNSEEN_USES = 16
 #: The fewest and most tokens in such a span. Longer ones are no faster.
 COMPOSED_TOKENS = 32, 512
+#: Averaged steps are safe but slow to learn. So spans shrink, down to so many tokens, while their
+#: words need more than this share of their allowance, as look-alike keys do and prose does not.
+#: Without that, numbered items' neighbours fall from .90 to between .58 and .90 in a short run.
+MOST_CROWDING, CROWDED_TOKENS = 0.25, 8
 
 #: A cluster's rounds in a run. What hurts is the share of the run that a worker has not heard of,
 #: which hardly grows beyond eight workers. CBOW minds it twice as much as skip-gram.

@@ -26,6 +26,9 @@ class Pace(NamedTuple):
     output_reach: float
     block_reach: float = convergence.BLOCK_REACH
     merge_uses: int = convergence.MERGE_USES
+    #: While a span's words are more crowded than this, spans halve, down to so many tokens.
+    most_crowding: float = convergence.MOST_CROWDING
+    crowded_span: int = convergence.CROWDED_TOKENS
 
 
 class Layer(NamedTuple):

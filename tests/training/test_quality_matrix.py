@@ -13,7 +13,7 @@ SLICE = [
     Recipe("skewed-items", "cbow", "negative=1 epochs=5"),
     Recipe("skewed-items", "skipgram", "alpha=0.1"),
     Recipe("skewed-items", "cbow", "further"),
-    Recipe("numbered-items", "fasttext-skipgram", "alpha=0.05 epochs=2"),
+    Recipe("numbered-items", "fasttext-skipgram", "alpha=0.05"),
     Recipe("small-graph", "skipgram", "sample=0 epochs=5"),
     Recipe("padded", "dbow", "epochs=5"),
 ]

@@ -75,7 +75,7 @@ cdef class WorkerBuilder:
         cdef Worker* worker = <Worker*>self.allocate(sizeof(Worker))
         cdef size_t most = span_size + 2 * plan.window + 1
         cdef size_t row = whole_lines(plan.output_dim) * sizeof(float)
-        worker.plan = plan
+        worker.plan, worker.span_tokens = plan, span_size
         worker.span.words = <int32_t*>self.allocate(most * sizeof(int32_t))
         worker.span.sentences = <Sentence*>self.allocate(most * sizeof(Sentence))
         worker.rows = <float**>self.allocate(most * sizeof(float*))

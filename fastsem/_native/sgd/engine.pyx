@@ -33,7 +33,8 @@ cdef class Engine:
     cdef Worker** workers
     cdef readonly int threads
     cdef int merge_uses
-    cdef int64_t batch_size, claim_size, span_size, shard, most_tags, documents
+    cdef float most_crowding
+    cdef int64_t batch_size, claim_size, span_size, crowded_span, shard, most_tags, documents
     cdef const int64_t[::1] tag_starts
     cdef const int32_t[::1] tag_rows
 
@@ -41,6 +42,8 @@ cdef class Engine:
         cdef int threads = pace.threads
         self.builder, self.threads, self.most_tags = WorkerBuilder(), threads, -1
         self.span_size, self.claim_size, self.shard = pace.span, pace.claim, pace.shard
+        self.crowded_span = min(pace.crowded_span, pace.span)
+        self.most_crowding = pace.most_crowding
         self.batch_size, self.merge_uses = network.span_size, pace.merge_uses
         self.documents = len(network.documents.vectors) if network.documents else 0
         cdef Plan plan = self.builder.plan(network, frozen)
@@ -86,6 +89,7 @@ cdef class Engine:
             raise ValueError("the position is outside the text")
         for thread in range(self.threads):  # a resumed run must go on as this one does
             self.workers[thread].input_lengths = self.workers[thread].output_lengths = Lengths(0, 0)
+            self.workers[thread].span_tokens = self.span_size
         with nogil:
             if self.shard:
                 trained = self.train_in_step(stretch, control)
@@ -154,12 +158,16 @@ cdef class Engine:
     cdef int64_t walk(self, Worker* worker, const Text* text, int64_t start, int64_t stop,
                       Control control) noexcept nogil:
         """Take a step at each word of text[start:stop] that survives, and return how many do."""
-        cdef int64_t trained = 0
+        cdef int64_t end, trained = 0
         while start < stop and not control.stopping.load():
-            worker.seed = random_at(text.seed + 2, start)
-            gather(&worker.span, text, start, min(start + self.span_size, stop), worker.plan.window)
+            worker.seed, end = random_at(text.seed + 2, start), start + worker.span_tokens
+            gather(&worker.span, text, start, min(end, stop), worker.plan.window)
             train_span(worker, &control.stopping)
-            start, trained = start + self.span_size, trained + worker.span.last - worker.span.first
+            start, trained = end, trained + worker.span.last - worker.span.first
+            if worker.composites.crowding > self.most_crowding:
+                worker.span_tokens = max(worker.span_tokens // 2, self.crowded_span)
+            else:
+                worker.span_tokens = min(worker.span_tokens * 2, self.span_size)
         return trained
 
     def losses(self, ids, ends, entries, Control control):

@@ -77,10 +77,11 @@ cdef inline void compose_words(Worker* self) noexcept nogil:
     memcpy(made.bases, made.vectors, made.count * made.stride * sizeof(float))
 
 
-cdef inline void find_gains(Worker* self, int32_t word, uint32_t uses,
+cdef inline float find_gains(Worker* self, int32_t word, uint32_t uses,
                             float allowed) noexcept nogil:
     """A word has missed the steps that others took on its n-grams. If those are more than allowed,
-    on average over its parts, each n-gram takes the mean of its words' steps and not their sum."""
+    on average over its parts, each n-gram takes the mean of its words' steps and not their sum.
+    Returns its crowding: the share of that allowance which it needed, up to 1."""
     cdef Pool parts = self.composites.parts
     cdef const uint32_t* crowds = self.composites.crowds
     cdef const int32_t* grams = grams_of(self, word)
@@ -91,8 +92,10 @@ cdef inline void find_gains(Worker* self, int32_t word, uint32_t uses,
     for i in range(parts.count - 1):
         parts.gains[i + 1] = lock_of(locks, grams[i])
         missed += crowds[grams[i]] - uses
-    for i in range(parts.count - 1 if missed > allowed * parts.count else 0):
+    cdef float crowding = missed / (allowed * parts.count + <float>1e-30)
+    for i in range(parts.count - 1 if crowding > 1 else 0):
         parts.gains[i + 1] *= share_of_step(uses, crowds[grams[i]], 0)
+    return min(crowding, <float>1)
 
 
 cdef inline void forget_words(Worker* self) noexcept nogil:
@@ -110,16 +113,17 @@ cdef inline void hand_back(Worker* self) noexcept nogil:
     """Each part takes the whole of its word's step, unless look-alike words crowd the span."""
     cdef Composites* made = &self.composites
     cdef bint alone = self.plan.composition == EACH
-    cdef float minus_one = -1, allowed = allowance(self, GRAMS)
+    cdef float minus_one = -1, crowding = 0, allowed = allowance(self, GRAMS)
     cdef float* step
     cdef Py_ssize_t at
     cdef Pool* parts
     # The last composed are the likeliest to be in the cache.
     for at in range(made.count - 1 if self.rate else -1, -1, -1):
         step, parts = made.vectors + at * made.stride, find_parts(self, made.words[at], 0)
-        find_gains(self, made.words[at], made.uses[at], allowed)
+        crowding += find_gains(self, made.words[at], made.uses[at], allowed)
         self.plan.kernels.scatter_add(made.bases + at * made.stride, &step, &minus_one, 1, 1,
                                       self.plan.dim)
         self.plan.kernels.scatter_add(step, parts.rows, parts.gains, parts.count,
                                       1 if alone else <float>1 / parts.count, self.plan.dim)
+    made.crowding = crowding / max(made.count, 1)
     forget_words(self)

@@ -81,6 +81,7 @@ cdef struct Composites:
     float* vectors
     float* bases      # each vector as it was composed
     Pool parts
+    float crowding    # of the last span's words, on average
 
 
 cdef struct Worker:
@@ -95,6 +96,7 @@ cdef struct Worker:
     Lengths input_lengths, output_lengths
 
     Span span
+    int64_t span_tokens  # how many the next span takes
     float** rows         # the input row of each word of the span,
     float* gains         # the factor of its steps,
     float** target_rows  # and its output row
