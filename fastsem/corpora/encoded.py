@@ -14,7 +14,7 @@ from fastsem.config import DEFAULT_MEMORY_LIMIT, thread_count
 from fastsem.corpora.batch import BATCH_TOKENS, Batch, Sentences, whole_sentences
 from fastsem.corpora.in_memory import IntegerSentences
 from fastsem.corpora.sources import CorpusFile, as_source, choose_corpus
-from fastsem.corpora.text_source import Encoding, TextSource
+from fastsem.corpora.text_source import Encoding, TextSource, Tokens
 
 
 class EncodedCorpus(TextSource):
@@ -45,6 +45,7 @@ class EncodedCorpus(TextSource):
         {'a': 2, 'b': 1, 'c': 1}
     """
 
+    _tokens: Tokens
     _sound: tuple[Any, Any, int] = None, None, 0
 
     def __init__(
@@ -57,11 +58,22 @@ class EncodedCorpus(TextSource):
     ) -> None:
         source = as_source(choose_corpus(sentences, corpus_file))
         memory_limit = whole_number("memory_limit", memory_limit, least=0)
-        text, self.tokens, self.counts = source.encode(None, thread_count(workers), memory_limit)
+        text, self._tokens, self.counts = source.encode(None, thread_count(workers), memory_limit)
         self.ids, self.ends = text
         for array in text:
             array.setflags(write=False)  # the kernels rely on them
-        self._sound = self.ids, self.ends, len(self.tokens)
+        self._sound = self.ids, self.ends, len(self._tokens)
+
+    @property
+    def tokens(self) -> list[Any]:
+        """The distinct tokens. They stay packed, in far less memory, until this is first used."""
+        if not isinstance(self._tokens, list):
+            self._tokens = list(self._tokens)
+        return self._tokens
+
+    @tokens.setter
+    def tokens(self, tokens: list[Any]) -> None:
+        self._tokens = tokens
 
     @classmethod
     def from_arrays(
@@ -92,19 +104,28 @@ class EncodedCorpus(TextSource):
     def checked(self) -> Batch:
         """Return `ids` and `ends` for the kernels, or raise ValueError if they are invalid."""
         ids, ends, count = self._sound
-        same = ids is self.ids and ends is self.ends and count <= len(self.tokens)
+        same = ids is self.ids and ends is self.ends and count <= len(self._tokens)
         if same and not (ids.flags.writeable or ends.flags.writeable):
             return Batch(ids, ends)
-        ids, ends = _checked(self.ids, self.ends, len(self.tokens))
+        ids, ends = _checked(self.ids, self.ends, len(self._tokens))
         return Batch(np.array(ids, np.int32), ends)
 
-    def token_counts(self) -> dict[Any, int]:
-        """Return a dict of each token's count, in order of first occurrence."""
-        return dict(zip(self.tokens, self.counts.tolist(), strict=True))
+    def token_counts(self, min_count: float = 0) -> dict[Any, int]:
+        """Return a dict of the tokens that occur at least `min_count` times, with their counts, in
+        order of first occurrence."""
+        ids = np.flatnonzero(self.counts >= min_count)
+        every = len(ids) == len(self.counts)
+        tokens = self.tokens if every else map(self._tokens.__getitem__, ids.tolist())
+        return dict(zip(tokens, self.counts[ids].tolist(), strict=True))
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if name != "_tokens"}
+        return {"tokens": self.tokens} | state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """What comes from a file has not been checked, whatever the file says."""
         vars(self).update({name: state[name] for name in state if name != "_sound"})
+        self._tokens = vars(self).pop("tokens")
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -119,12 +140,12 @@ class EncodedCorpus(TextSource):
     def encode(
         self, vocabulary: Container[Any] | None, threads: int, memory_limit: int
     ) -> Encoding:
-        return self.checked(), self.tokens, self.counts
+        return self.checked(), self._tokens, self.counts
 
     def __repr__(self) -> str:
         return (
             f"<EncodedCorpus: {len(self):,} sentences, {len(self.ids):,} tokens, "
-            f"{len(self.tokens):,} distinct>"
+            f"{len(self._tokens):,} distinct>"
         )
 
     def _batches(self) -> Iterator[Batch]:

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fastsem._native.text.encoder import Encoder
+from fastsem._native.text.encoder import Encoder, PackedTokens
 from fastsem._util.jobs import Job
 from fastsem._util.progress import progress_bar
 from fastsem._util.spool import Spool
 from fastsem.corpora.batch import Batch, decode, whole_sentences
 
+Tokens = list[Any] | PackedTokens
 #: A whole text, the tokens that its ids stand for, and their counts.
-Encoding = tuple[Batch, list[Any], NDArray[np.int64]]
+Encoding = tuple[Batch, Tokens, NDArray[np.int64]]
 
 _MOST_REMEMBERED = 1 << 21  # distinct tokens, by a stage that only passes them on
 
@@ -59,7 +60,7 @@ class TextSource(ABC):
         self, vocabulary: Container[Any] | None, threads: int, memory_limit: int
     ) -> Encoding:
         """All of it at once. Tokens outside a `vocabulary` may become one placeholder."""
-        encoder, ids, ends = Encoder(vocabulary), Spool(np.int32), Spool(np.int64)
+        encoder, ids, ends = Encoder(vocabulary, packs=True), Spool(np.int32), Spool(np.int64)
 
         def keep(batch: Batch, _: object = None) -> None:
             ends.append(batch.ends + ids.size)
@@ -79,7 +80,8 @@ class TextSource(ABC):
                     keep(batch)
                     batch = next(batches, None)
                 show(ids.size)
-        return Batch(ids.finish(), ends.finish()), encoder.tokens, encoder.counts
+        counts = encoder.counts
+        return Batch(ids.finish(), ends.finish()), encoder.take_tokens(), counts
 
     def __iter__(self) -> Iterator[list[Any]]:
         return self._sentences()

@@ -110,7 +110,8 @@ class Cooccurrence(SaveLoad):
         corpus = encoded_for_counting(choose_corpus(sentences, corpus_file), self)
         if not len(corpus) and not isinstance(sentences, list):
             raise ValueError("the corpus gave no sentences: it is empty, or a used-up iterator")
-        found, keys = corpus.token_counts(), self.index_to_key
+        keys = self.index_to_key
+        found = corpus.token_counts(0 if keys else self.min_count)
         if not self.fixed_vocabulary:
             keys = keys + vocabulary.new_words(found, keys, self.min_count, self.max_final_vocab)
         if not keys:

@@ -135,7 +135,7 @@ class GloVe(Resumable):
                 dict.fromkeys(range(rows), 0), update, None if rows == columns else columns
             )
         else:
-            self._choose_words(source.token_counts(), update)
+            self._choose_words(source.token_counts(0 if update else self.min_count), update)
 
     def train(
         self,

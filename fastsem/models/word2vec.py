@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 import itertools
 import logging
 from collections.abc import Callable, Iterable, Mapping
@@ -15,6 +16,7 @@ from fastsem._util.gensim import import_gensim
 from fastsem._util.memory import require_memory
 from fastsem.config import DEFAULT_MEMORY_LIMIT, resolve_workers, thread_count
 from fastsem.corpora.batch import Sentences
+from fastsem.corpora.encoded import EncodedCorpus
 from fastsem.corpora.readers import (
     MAX_WORDS_IN_BATCH,
     LineSentence,
@@ -65,7 +67,7 @@ class Word2Vec(Resumable):
         min_alpha: The learning rate at the end. It falls linearly from `alpha`.
         window: The greatest distance between a word and its context.
         min_count: Rarer tokens are left out.
-        max_vocab_size: Prune rare tokens while counting, to hold no more than about this many.
+        max_vocab_size: Count only about this many of the commonest tokens, to bound the memory.
         sample: Words above about this share of the text are subsampled; 0 keeps them all.
         seed: With one worker, the same seed gives the same vectors.
         workers: The number of threads. None or -1 means all usable cores.
@@ -108,6 +110,7 @@ class Word2Vec(Resumable):
     _least_window = 1
     _needs_context = True
     softmax = deterministic = False  # in a model that gensim saved
+    _counted: EncodedCorpus | None = None  # from `scan_vocab` until `prepare_vocab`
     syn1: NDArray[np.float32]
     syn1neg: NDArray[np.float32]
 
@@ -161,7 +164,7 @@ class Word2Vec(Resumable):
         if not hasattr(self, "wv"):  # a subclass may have brought its own
             self.wv = KeyedVectors(self.vector_size)
         self.wv.vectors_lockf = np.ones(1, np.float32)
-        self.raw_vocab: dict[Any, int] = {}
+        self.raw_vocab = {}
         self.corpus_count = self.corpus_total_words = self.train_count = 0
         _sgd.check_settings(self)
         if self.hs and self.negative:
@@ -192,6 +195,17 @@ class Word2Vec(Resumable):
             f"{type(self).__name__}<vocab={len(self.wv)}, vector_size={self.vector_size}, "
             f"alpha={self.alpha}>"
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if state.pop("_counted", None) is not None:
+            state["raw_vocab"] = self.raw_vocab
+        return state
+
+    @functools.cached_property
+    def raw_vocab(self) -> dict[Any, int]:
+        """The count of every token, from `scan_vocab` until `prepare_vocab`."""
+        return {} if self._counted is None else self._counted.token_counts()
 
     def build_vocab(
         self,
@@ -293,23 +307,28 @@ class Word2Vec(Resumable):
         self._require_vocabulary(update)
         sample = real_number("sample", self.sample if sample is None else sample, least=0)
         min_count = self.min_count if min_count is None else min_count
-        min_count = vocabulary.count_to_fit(self.raw_vocab, min_count, self.max_final_vocab)
-        chosen = vocabulary.select(self.raw_vocab, min_count, trim_rule)
+        needs_all = update or trim_rule or keep_raw_vocab or "raw_vocab" in vars(self)
+        if needs_all or self._counted is None:
+            found, distinct = self.raw_vocab, len(self.raw_vocab)
+        else:  # the rare tokens, which may be millions, need never become objects
+            found, distinct = self._counted.token_counts(min_count), len(self._counted.counts)
+        min_count = vocabulary.count_to_fit(found, min_count, self.max_final_vocab)
+        chosen = vocabulary.select(found, min_count, trim_rule)
         if update:
             known = self.wv.index_to_key, self._counts()
-            keys, counts = vocabulary.merged(*known, chosen, self.raw_vocab)
+            keys, counts = vocabulary.merged(*known, chosen, found)
         else:
             padded = {**chosen, "\0": 1} if self.null_word else chosen
             keys, counts = vocabulary.words_and_counts(padded, bool(self.sorted_vocab))
         keep = vocabulary.keep_chances(counts, sample)
         report = {
-            "drop_unique": len(self.raw_vocab) - len(chosen),
+            "drop_unique": distinct - len(chosen),
             "retain_total": sum(chosen.values()),
             "downsample_unique": int((keep < vocabulary.ALWAYS_KEEP).sum()),
             "downsample_total": int((counts * (keep / vocabulary.ALWAYS_KEEP)).sum()),
             "num_retained_words": len(chosen),
         }
-        logger.info("keeping %d of %d distinct tokens", len(chosen), len(self.raw_vocab))
+        logger.info("keeping %d of %d distinct tokens", len(chosen), distinct)
         if dry_run:
             return report
 
@@ -324,8 +343,8 @@ class Word2Vec(Resumable):
         if self.hs and keys:
             tree = extend_tree(old_tree, counts) if old_tree else build_tree(counts)
             self.wv.expandos.update(tree.attributes())
-        if not keep_raw_vocab:
-            self.raw_vocab = {}
+        self.raw_vocab = found if keep_raw_vocab else {}
+        vars(self).pop("_counted", None)
         return report
 
     def prepare_weights(self, update: bool = False) -> None:
@@ -539,11 +558,13 @@ class Word2Vec(Resumable):
     def _count(self, corpus: Any, trim_rule: TrimRule | None) -> tuple[int, int]:
         """`corpus` is an EncodedCorpus, unless `max_vocab_size` is set."""
         if self.max_vocab_size:
+            most = whole_number("max_vocab_size", self.max_vocab_size, least=1)
             self.raw_vocab, tokens, sentences = vocabulary.count_within(
-                corpus, self.max_vocab_size, trim_rule
+                corpus, most, trim_rule, thread_count(self.workers)
             )
             return tokens, sentences
-        self.raw_vocab = corpus.token_counts()
+        vars(self).pop("raw_vocab", None)
+        self._counted = corpus
         return len(corpus.ids), len(corpus)
 
     def _require_memory(self, words: int) -> None:
@@ -633,9 +654,9 @@ class Word2Vec(Resumable):
         OutputLayer(self).follow_words()
         if self.softmax:
             raise ValueError("gensim has no exact softmax; hand it model.wv.to_gensim()")
-        model = self._blank_gensim_model(gensim.models)
+        model, state = self._blank_gensim_model(gensim.models), self.__getstate__()
         names = (vars(model).keys() | {"syn1", "syn1neg", "effective_min_count"}) - {"wv", "dv"}
-        vars(model).update(copy.deepcopy({k: v for k, v in vars(self).items() if k in names}))
+        vars(model).update(copy.deepcopy({k: v for k, v in state.items() if k in names}))
         model.wv, model.cum_table = self.wv.to_gensim(), self.cum_table
         return model
 

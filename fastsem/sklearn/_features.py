@@ -58,7 +58,7 @@ def features(vectorizer: Any, documents: Iterable[Any], threads: int) -> Feature
     if not by_word or longest == 1:
         return Features(text, len(tokens), lambda ids: list(map(tokens.__getitem__, ids.tolist())))
     table = PhraseTable(" ")
-    runs = Batch(*Words(table, (), True).ngrams(*text, tokens, shortest, longest))
+    runs = Batch(*Words(table, (), True).ngrams(*text, list(tokens), shortest, longest))
     return Features(runs, int(runs.ids.max(initial=-1)) + 1, table.keys)
 
 

@@ -34,7 +34,7 @@ class Feed:
     ) -> None:
         self._text_source = source = as_source(corpus)
         self._key_to_index = key_to_index
-        self._words = np.empty(0, np.int64)
+        self._words = np.empty(0, np.int32)
         #: The whole text, unless it is streamed.
         self.text: Batch | None = None
         if source.is_fixed:
@@ -57,11 +57,10 @@ class Feed:
 
     def entries(self, keep: NDArray[np.uint32]) -> NDArray[np.uint32]:
         """For each id met so far, its word and that word's chance of being kept."""
-        new = self._tokens[len(self._words) :]
-        found = np.fromiter(map(self._key_to_index.get, new, repeat(-1)), np.int64, len(new))
+        new = self._tokens[len(self._words) :] if len(self._words) else self._tokens
+        found = np.fromiter(map(self._key_to_index.get, new, repeat(-1)), np.int32, len(new))
         self._words = np.concatenate([self._words, found])
-        known = self._words >= 0
-        entries = np.zeros((len(known), 2), np.uint32)
-        entries[known, 0] = self._words[known]
-        entries[known, 1] = keep[self._words[known]]
+        known = np.flatnonzero(self._words >= 0)
+        entries, words = np.zeros((len(self._words), 2), np.uint32), self._words[known]
+        entries[known, 0], entries[known, 1] = words, keep[words]
         return entries

@@ -1,21 +1,26 @@
 """Which tokens become words, and how often each is trained on."""
 
 import math
-from collections import Counter
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fastsem._native.text.encoder import Encoder
 from fastsem._util.checks import whole_number
 from fastsem.corpora.batch import Sentences
 from fastsem.corpora.sources import as_source
+from fastsem.corpora.text_source import Tokens
 
 #: What a `trim_rule` may answer for a word: follow `min_count`, drop it, or keep it.
 RULE_DEFAULT, RULE_DISCARD, RULE_KEEP = 0, 1, 2
 TrimRule = Callable[[Any, int, int], int | None]
 ALWAYS_KEEP = 2**32 - 1
+
+_LEAST_CANDIDATES = 1 << 16  # one batch of text may have so many distinct tokens anyway
 
 
 def select(counts: Mapping[Any, int], min_count: int, rule: TrimRule | None) -> dict[Any, int]:
@@ -31,18 +36,49 @@ def select(counts: Mapping[Any, int], min_count: int, rule: TrimRule | None) -> 
 
 
 def count_within(
-    corpus: Sentences, most: int, rule: TrimRule | None
+    corpus: Sentences, most: int, rule: TrimRule | None, threads: int
 ) -> tuple[dict[Any, int], int, int]:
-    """Counts, tokens and sentences, pruning ever harder each time over `most` tokens are held."""
-    counts: Counter[Any] = Counter()
-    tokens = sentences = threshold = 0
-    for sentence in as_source(corpus):
-        counts.update(sentence)
-        tokens, sentences = tokens + len(sentence), sentences + 1
-        if len(counts) > most:
-            threshold += 1
-            counts = Counter(select(counts, threshold, rule))
-    return dict(counts), tokens, sentences
+    """Exact counts of about the `most` frequent tokens and of those that the rule keeps, and the
+    numbers of tokens and sentences, in memory that does not grow with the corpus.
+
+    One pass finds candidates by lossy counting (Manku and Motwani 2002). If it had to forget any
+    token, a second counts them exactly.
+    """
+    source, encoder = as_source(corpus), Encoder(packs=rule is None)
+    room = max(most, _LEAST_CANDIDATES)
+    missed = np.zeros(0, np.int64)  # by id: the most occurrences that may have been forgotten
+    tokens = sentences = floor = 0
+    for ids, ends in source.batches(encoder, threads):
+        tokens, sentences = tokens + len(ids), sentences + len(ends)
+        if encoder.distinct > room + max(room, len(missed)):
+            missed = np.append(missed, np.full(encoder.distinct - len(missed), floor))
+            bounds = encoder.counts + missed
+            floor = max(floor, int(np.partition(bounds, -room)[-room]))
+            kept = _commonest(encoder.tokens, bounds, room, room, rule)
+            encoder.retain(kept)
+            missed = missed[kept]
+    counts, found = encoder.counts, encoder.take_tokens()
+    if floor:
+        encoder = Encoder(set(found))
+        deque(source.batches(encoder, threads), maxlen=0)
+        counts, found = encoder.counts[1:], encoder.tokens[1:]  # the first stands for all others
+    kept = _commonest(found, counts, most, most + (most + 1) // 2, rule)
+    return {found[at]: int(counts[at]) for at in kept.tolist()}, tokens, sentences
+
+
+def _commonest(
+    tokens: Tokens, counts: NDArray[np.int64], most: int, with_ties: int, rule: TrimRule | None
+) -> NDArray[np.int64]:
+    """The places of the `most` highest counts, or of up to `with_ties` if they are as high."""
+    if len(counts) <= most:
+        return np.arange(len(counts), dtype=np.int64)
+    cut = int(np.partition(counts, -most)[-most])
+    kept = counts > cut
+    kept[np.flatnonzero(counts == cut)[: with_ties - kept.sum()]] = True
+    if rule is not None:
+        verdicts = np.array(list(map(rule, tokens, counts.tolist(), repeat(cut))), object)
+        kept = (verdicts == RULE_KEEP) | (kept & (verdicts != RULE_DISCARD))
+    return np.flatnonzero(kept).astype(np.int64)
 
 
 def count_to_fit(counts: Mapping[Any, int], min_count: int, most: int | None) -> int:

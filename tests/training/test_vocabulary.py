@@ -1,9 +1,15 @@
+import itertools
+from collections import Counter
+
 import gensim
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from fastsem.corpora import EncodedCorpus, RawText
 from fastsem.models import Word2Vec
+from fastsem.models.word2vec import LineSentence
+from fastsem.training import vocabulary
 from fastsem.training.huffman import build_tree, extend_tree
 from fastsem.utils import RULE_DEFAULT, RULE_DISCARD, RULE_KEEP
 
@@ -20,7 +26,6 @@ def rule(word, count, min_count):
         {"sorted_vocab": 0, "sample": 0},
         {"sample": 50, "ns_exponent": -0.5},
         {"max_final_vocab": 100},
-        {"max_vocab_size": 250, "min_count": 1},
         {"hs": 1, "negative": 0},
     ],
 )
@@ -43,6 +48,47 @@ def test_vocabulary_and_first_weights_match_gensim(sentences, options, trim_rule
     else:  # ties may fall either way, but the codes are equally short
         lengths = [list(map(len, model.wv.expandos["code"])) for model in (ours, theirs)]
         assert ours.wv.expandos["count"] @ np.subtract(*lengths) == 0
+
+
+@pytest.mark.parametrize("form", ["list", "integers", "file", "raw", "encoded"])
+@pytest.mark.parametrize("keeps", [False, True])
+def test_a_bounded_vocabulary_has_the_commonest_tokens_with_exact_counts(
+    form, keeps, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(vocabulary, "_LEAST_CANDIDATES", 2000)
+    numbers = np.random.default_rng(0).zipf(1.2, (30_000, 10)) % 10**9
+    numbers[0, 0], numbers[-3000:, 0] = 10**9, 10**9 + 1  # one is rare, and one turns up late
+    spell = int if form == "integers" else "w{}".format
+    lines = [list(map(spell, line)) for line in numbers.tolist()]
+    path = tmp_path / "corpus.txt"
+    path.write_text("\n".join(" ".join(map(str, words)) for words in lines), encoding="utf-8")
+    corpus = {
+        "list": lambda: lines,
+        "integers": lambda: numbers,
+        "file": lambda: LineSentence(path),
+        "raw": lambda: RawText(corpus_file=path),
+        "encoded": lambda: EncodedCorpus(lines),
+    }[form]()
+
+    def keep_one(word, count, min_count):
+        return RULE_KEEP if word == spell(10**9) else RULE_DEFAULT
+
+    model, exact = Word2Vec(max_vocab_size=200), Counter(itertools.chain(*lines))
+    assert model.scan_vocab(corpus, trim_rule=keep_one if keeps else None) == (300_000, 30_000)
+    least = exact.most_common(200)[-1][1]
+    expected = {word: count for word, count in exact.items() if count >= least}
+    assert model.raw_vocab == expected | ({spell(10**9): 1} if keeps else {})
+
+
+def test_the_counts_of_rare_tokens_are_there_for_whoever_asks(tmp_path):
+    model = Word2Vec(min_count=2)
+    model.scan_vocab([["a", "é" * 9, "a", 2**40, "🙂"]])
+    model.save(tmp_path / "scanned.model")
+    counts = {"a": 2, "é" * 9: 1, 2**40: 1, "🙂": 1}
+    assert Word2Vec.load(tmp_path / "scanned.model").raw_vocab == model.raw_vocab == counts
+    model.raw_vocab["b"] = 3
+    assert model.prepare_vocab()["drop_unique"] == 3
+    assert (model.wv.index_to_key, model.raw_vocab) == (["b", "a"], {})
 
 
 def test_from_frequencies_and_dry_run():

@@ -4,7 +4,8 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
-from libc.stdint cimport INT32_MAX, int32_t, int64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint64_t
+from libc.string cimport memcpy
 from libcpp.algorithm cimport upper_bound
 from libcpp.vector cimport vector
 
@@ -42,31 +43,89 @@ cdef struct Held:
     int32_t* ids
 
 
+@cython.final
+cdef class PackedTokens:
+    """A sequence of tokens that are made when they are asked for. Most of a large corpus's distinct
+    tokens are too rare for any model, and as objects they would take several times the memory."""
+
+    def __len__(self):
+        return self.widths.size()
+
+    def __getitem__(self, where):
+        ids = range(len(self))[where]
+        return [self[id] for id in ids] if type(ids) is range else token_of(
+            self.spelling(ids), self.form
+        )
+
+    def __iter__(self):
+        cdef size_t id
+        for id in range(self.widths.size()):
+            yield token_of(self.spelling(id), self.form)
+
+    cdef Spelling spelling(self, size_t id) noexcept:
+        cdef size_t start = self.starts[id]
+        return Spelling(self.spellings.data() + start, self.starts[id + 1] - start, self.widths[id])
+
+
 cdef class Encoder:
     """Numbers tokens in order of first sight, and counts them.
 
     Tokens are equal exactly when Python says so. While they all come in one `form`, the table alone
     can tell. After that a dict decides, and the table is a cache in front of it.
-    Given a `vocabulary`, all tokens outside it share id 0, and take no memory.
+    Given a `vocabulary`, all tokens outside it share id 0, and take no memory. Without one,
+    an encoder that `packs` leaves them in the table for as long as it can: see `take_tokens`.
     """
 
-    def __init__(self, vocabulary=None):
-        self.vocabulary = vocabulary
+    def __init__(self, vocabulary=None, bint packs=False):
+        self.vocabulary, self.table.spells_all = vocabulary, packs and vocabulary is None
         self.forget()
 
     @property
     def counts(self):
-        return to_array(self.totals.data(), len(self.tokens), np.int64)
+        return to_array(self.totals.data(), self.totals.size(), np.int64)
+
+    @property
+    def distinct(self):
+        return self.totals.size()
 
     @property
     def remembered_bytes(self):
-        return self.table.long_tokens.size() + 16 * self.table.used
+        return self.table.spellings.size() + 16 * self.table.used
 
     def forget(self):
         """Start numbering afresh, with a new list of `tokens`."""
         self.tokens, self.index = [] if self.vocabulary is None else [object()], None
         self.totals.assign(len(self.tokens), 0)
+        self.widths.clear()
         clear(&self.table)
+
+    def take_tokens(self):
+        """The tokens by id, packed or as a list. Numbering then starts afresh."""
+        tokens = self.take_packed() if self.table.spells_all else self.tokens
+        self.forget()
+        return tokens
+
+    def retain(self, const int64_t[::1] ids):
+        """Forget all tokens but those, which keep their counts and are numbered in that order."""
+        cdef const int64_t[::1] counts = self.counts[ids]
+        cdef Py_ssize_t at
+        tokens = self.take_tokens()
+        for at in range(ids.shape[0]):
+            if self.table.spells_all:
+                self.learn((<PackedTokens>tokens).spelling(ids[at]))
+            else:
+                self.identify(tokens[ids[at]])
+            self.totals[at] = counts[at]
+
+    cdef PackedTokens take_packed(self):
+        cdef PackedTokens packed = PackedTokens()
+        packed.form = self.form
+        packed.widths.swap(self.widths)
+        packed.spellings.swap(self.table.spellings)
+        packed.starts.swap(self.table.starts)
+        packed.starts.push_back(packed.spellings.size())
+        clear(&self.table)
+        return packed
 
     cpdef tuple take_batch(self):
         """(ids, ends). Tokens past the last end begin a sentence of the next batch."""
@@ -89,9 +148,12 @@ cdef class Encoder:
         """The id for a token that has none yet."""
         if self.vocabulary is not None and token not in self.vocabulary:
             return 0
+        self.tokens.append(token)
+        return self.new_id()
+
+    cdef int32_t new_id(self) except -1:
         if self.totals.size() == INT32_MAX:
             raise ValueError(f"a corpus may hold at most {INT32_MAX} distinct tokens")
-        self.tokens.append(token)
         self.totals.push_back(0)
         return self.totals.size() - 1
 
@@ -108,9 +170,15 @@ cdef class Encoder:
                 self.index[token] = id
         return id
 
-    cdef int32_t learn(self, Spelling spelling, token) except -1:
+    cdef int32_t learn(self, Spelling spelling) except -1:
         """The id of a token that the table does not have."""
-        cdef int32_t id = self.number(token) if self.index is None else self.identify(token)
+        cdef int32_t id
+        token = token_of(spelling, self.form)  # even to be packed, it must be valid
+        if self.table.spells_all:
+            id = self.new_id()
+            self.widths.push_back(spelling.width)
+        else:
+            id = self.number(token) if self.index is None else self.identify(token)
         if not is_placeholder(self, id):
             insert(&self.table, spelling, id)
         return id
@@ -174,8 +242,7 @@ cdef class Encoder:
                     query = prepare(&self.table, spelling)
                     id = find(&self.table, &query)
                     if id == MISSING:
-                        token = token if spelling.width == NUMBER else copy(spelling)
-                        id = self.learn(spelling, token)
+                        id = self.learn(spelling)
                 else:
                     id = self.identify(token)
                 self.ids[at] = id
@@ -190,6 +257,9 @@ cdef inline bint is_placeholder(Encoder encoder, int32_t id) noexcept:
 
 
 cdef inline int build_index(Encoder encoder) except -1:
+    if encoder.table.spells_all:
+        encoder.tokens.extend(encoder.take_packed())
+        encoder.table.spells_all = False
     if encoder.index is None:
         encoder.index = {token: id for id, token in enumerate(encoder.tokens)}
     return 0
@@ -226,8 +296,16 @@ cdef void look_up(TokenTable* table, PyObject** tokens, Py_ssize_t count,
         tokens, ids, count = tokens + size, ids + size, count - size
 
 
-cdef str copy(Spelling token):
-    """Originals are strewn over the corpus's memory, where every use would miss the cache."""
+cdef object token_of(Spelling token, Form form):
+    """A new object: a corpus's own are strewn over its memory, where each use misses the cache."""
+    cdef int64_t number = 0
+    if form == UTF8:
+        return token.data[:token.size].decode("utf-8")
+    if form != PYTHON or token.width == NUMBER:
+        memcpy(&number, token.data, 8)
+        if form == UNSIGNED:
+            return <uint64_t>number
+        return number
     return PyUnicode_FromKindAndData(token.width, token.data, token.size // token.width)
 
 

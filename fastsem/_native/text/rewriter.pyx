@@ -1,10 +1,13 @@
 """Turns one encoder's tokens into another's, with a function that sees each distinct token once."""
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport INT32_MIN, int32_t, int64_t
 from libcpp.vector cimport vector
 
 from fastsem._native.text.encoder cimport Encoder, emit
+
+
+cdef int32_t UNMET = INT32_MIN
 
 
 @cython.final
@@ -25,12 +28,14 @@ cdef class Rewriter:
         cdef Encoder target = self.target
         cdef Py_ssize_t sentence, at, start = 0, end, size, i
         cdef int32_t code
-        self.learn(tokens)
+        self.follow(tokens)
         for sentence in range(ends.shape[0] + 1):
             end = ends[sentence] if sentence < ends.shape[0] else ids.shape[0]
             size = target.ids.size()
             for at in range(start, end):
                 code = self.codes[ids[at]]
+                if code == UNMET:
+                    code = self.codes[ids[at]] = self.learn(tokens[ids[at]])
                 if code >= 0:
                     emit(target, code)
                 else:
@@ -43,18 +48,20 @@ cdef class Rewriter:
                 self.sentence_begun = False
         return target.take_batch()
 
-    cdef int learn(self, list tokens) except -1:
+    cdef int follow(self, list tokens) except -1:
         if tokens is not self.sources or self.target.tokens is not self.targets:
             self.sources, self.targets = tokens, self.target.tokens
             self.codes.clear()
             self.lists.assign(1, 0)  # the empty list, which many tokens share
-        for token in tokens[self.codes.size():]:
-            pieces = self.analyse(token)
-            if len(pieces) < 2:
-                self.codes.push_back(self.target.identify(pieces[0]) if pieces else ~0)
-                continue
-            self.codes.push_back(~<int32_t>self.lists.size())
-            self.lists.push_back(len(pieces))
-            for piece in pieces:
-                self.lists.push_back(self.target.identify(piece))
+        self.codes.resize(len(tokens), UNMET)
         return 0
+
+    cdef int32_t learn(self, token) except? -1:
+        cdef int32_t code = ~<int32_t>self.lists.size()
+        pieces = self.analyse(token)
+        if len(pieces) < 2:
+            return self.target.identify(pieces[0]) if pieces else ~0
+        self.lists.push_back(len(pieces))
+        for piece in pieces:
+            self.lists.push_back(self.target.identify(piece))
+        return code

@@ -6,7 +6,7 @@ new tokens in the order of the text, so the ids do not depend on the number of t
 
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memchr, memcpy
 from libcpp.vector cimport vector
 
@@ -192,13 +192,7 @@ cdef int32_t resolve(Encoder encoder, Spelling token) except -1:
     """The id of a token that was new when it was looked up."""
     cdef Query query = prepare(&encoder.table, token)
     cdef int32_t id = find(&encoder.table, &query)
-    if id != MISSING:
-        return id
-    if encoder.form == UTF8:
-        return encoder.learn(token, token.data[:token.size].decode("utf-8"))
-    if encoder.form == SIGNED:
-        return encoder.learn(token, (<const int64_t*>token.data)[0])
-    return encoder.learn(token, (<const uint64_t*>token.data)[0])
+    return encoder.learn(token) if id == MISSING else id
 
 
 cdef struct Column:

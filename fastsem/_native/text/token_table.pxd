@@ -33,15 +33,17 @@ cdef struct Query:
 
 
 cdef struct TokenTable:
-    vector[Slot] slots  # a power of two, at most half full
+    vector[Slot] slots  # a power of two of them
     size_t used
-    string long_tokens
-    vector[size_t] long_starts  # by id
+    bint spells_all        # or only tokens that do not fit in a slot
+    string spellings
+    vector[size_t] starts  # by id, in `spellings`
 
 
 cdef enum:
     MISSING = -1
     QUERIES = 64
+    CACHED_SLOTS = 1 << 20   # fewer are at most half full, and more three quarters
     LONGEST_TOKEN = 1 << 28  # bytes; keeps `shape` within 32 bits
 
 
@@ -77,7 +79,7 @@ cdef inline int32_t find(TokenTable* table, const Query* query) noexcept nogil:
     while slot.shape:
         if slot.key == wanted.key and slot.shape == wanted.shape and (
             token.size <= 8
-            or not memcmp(&table.long_tokens[table.long_starts[slot.id]], token.data, token.size)
+            or not memcmp(&table.spellings[table.starts[slot.id]], token.data, token.size)
         ):
             return slot.id
         at += 1
@@ -105,7 +107,8 @@ cdef inline int resize(TokenTable* table, size_t capacity) except -1:
 
 cdef inline int clear(TokenTable* table) except -1:
     table.slots.clear()
-    table.long_tokens.clear()
+    table.spellings.assign(8, 0)  # what a Spelling needs before it
+    table.starts.clear()
     table.used = 0
     return resize(table, 1024)
 
@@ -114,13 +117,13 @@ cdef inline int insert(TokenTable* table, Spelling token, int32_t id) except -1:
     """Add a token that `find` did not find."""
     cdef Slot slot = describe(token)
     slot.id = id
-    if token.size > 8:
-        if table.long_starts.size() <= <size_t>id:
-            table.long_starts.resize(id + 1)
-        table.long_starts[id] = table.long_tokens.size()
-        table.long_tokens.append(token.data, token.size)
+    if token.size > 8 or table.spells_all:
+        if table.starts.size() <= <size_t>id:
+            table.starts.resize(id + 1)
+        table.starts[id] = table.spellings.size()
+        table.spellings.append(token.data, token.size)
     table.used += 1
-    if 2 * table.used > table.slots.size():
+    if 4 * table.used > (2 + (table.slots.size() >= CACHED_SLOTS)) * table.slots.size():
         resize(table, 2 * table.slots.size())
     place(table.slots, slot)
     return 0
