@@ -1,7 +1,6 @@
 """Builds the extensions. Metadata lives in pyproject.toml."""
 
 import os
-import sys
 import tempfile
 from glob import glob
 from pathlib import Path
@@ -44,8 +43,7 @@ class BuildExtensions(build_ext):
             for flags in [(["/openmp"], [])] if msvc else [gnu, apple]:
                 if self.builds_probe(*flags):
                     return flags
-        print("warning: building fastsem without OpenMP; it will use one thread", file=sys.stderr)
-        return [], []
+        return ([], []) if msvc else (["-pthread"], ["-pthread"])
 
     def builds_probe(self, compile_flags: list[str], link_flags: list[str]) -> bool:
         with tempfile.TemporaryDirectory() as folder:

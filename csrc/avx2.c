@@ -2,11 +2,7 @@
 #ifdef FS_X86
 #include <immintrin.h>
 
-#if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx2,fma,f16c"))), apply_to = function)
-#elif defined(__GNUC__)
-#pragma GCC target("avx2,fma,f16c")
-#endif
+FS_TARGET("avx2,fma,f16c")
 
 #define TABLE fs_avx2
 #define NAME "avx2"
@@ -66,7 +62,5 @@ FS_INLINE vec add_quads(const vec *v) {
 
 #include "kernel_body.h"
 
-#ifdef __clang__
-#pragma clang attribute pop
-#endif
+FS_END_TARGET
 #endif

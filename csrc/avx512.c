@@ -2,11 +2,7 @@
 #ifdef FS_X86
 #include <immintrin.h>
 
-#if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx512f,avx2,fma"))), apply_to = function)
-#elif defined(__GNUC__)
-#pragma GCC target("avx512f,avx2,fma")
-#endif
+FS_TARGET("avx512f,avx2,fma")
 
 #define TABLE fs_avx512
 #define NAME "avx512"
@@ -70,7 +66,5 @@ FS_INLINE vec load_signs(const float *signs, int k, int half) {
 
 #include "kernel_body.h"
 
-#ifdef __clang__
-#pragma clang attribute pop
-#endif
+FS_END_TARGET
 #endif

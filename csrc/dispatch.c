@@ -1,33 +1,22 @@
 /* Which kernels can run here. Both the CPU and the operating system must support the registers. */
 #include "kernels.h"
 
-#if defined(FS_X86) && defined(_MSC_VER)
-#include <intrin.h>
-
+#ifdef FS_X86
 static int has_feature(int leaf, int reg, int bit) {
     int registers[4];
-    __cpuid(registers, 0);
+    FS_CPUID(0, registers);
     if (registers[0] < leaf) return 0;
-    __cpuidex(registers, leaf, 0);
+    FS_CPUID(leaf, registers);
     return registers[reg] >> bit & 1;
 }
 
-static int saves_state(unsigned mask) { return has_feature(1, 2, 27) && (_xgetbv(0) & mask) == mask; }
+static int saves_state(unsigned mask) {
+    return has_feature(1, 2, 27) && (fs_saved_state() & mask) == mask;
+}
+
 static int has_avx2(void) { return saves_state(0x06) && has_feature(1, 2, 12) && has_feature(7, 1, 5); }
 static int has_f16c(void) { return has_feature(1, 2, 29); }
 static int has_avx512(void) { return saves_state(0xE6) && has_feature(7, 1, 16); }
-
-#elif defined(FS_X86)
-#include <cpuid.h>
-
-static int has_f16c(void) {
-    unsigned a, b, c, d;
-    return __get_cpuid(1, &a, &b, &c, &d) && c & bit_F16C;
-}
-
-/* These builtins consult XGETBV as well as CPUID. */
-static int has_avx2(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
-static int has_avx512(void) { return __builtin_cpu_supports("avx512f"); }
 #endif
 
 const fs_kernels *fs_supported(int rank) {

@@ -7,18 +7,11 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-#ifdef _MSC_VER
-#include <intrin.h>
-#endif
+
+#include "compiler.h"
 
 #ifdef __cplusplus
 extern "C" {
-#endif
-
-#if defined(__x86_64__) || defined(_M_X64)
-#define FS_X86 1
-#elif defined(__aarch64__) || defined(_M_ARM64)
-#define FS_ARM 1
 #endif
 
 enum {
@@ -148,41 +141,6 @@ extern const fs_kernels fs_avx512, fs_avx2, fs_neon, fs_portable;
 
 /* The tables that this CPU can run, fastest first; NULL past the last. */
 const fs_kernels *fs_supported(int rank);
-
-#if defined(_MSC_VER) && !defined(__clang__)
-#define FS_INLINE static __forceinline
-#define FS_ALIGNED __declspec(align(64))
-#define FS_UNROLL
-#else
-#define FS_INLINE static inline __attribute__((always_inline))
-#define FS_ALIGNED __attribute__((aligned(64)))
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wpass-failed" /* loops that a constant leaves empty */
-#define FS_UNROLL _Pragma("clang loop unroll(full)")
-#else
-#define FS_UNROLL _Pragma("GCC unroll 20")
-#endif
-#endif
-
-#ifdef __GNUC__
-#define FS_PREFETCH_READ(address) __builtin_prefetch(address)
-#elif defined(FS_X86)
-#define FS_PREFETCH_READ(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
-#else
-#define FS_PREFETCH_READ(address) __prefetch(address)
-#endif
-
-/* Asks for a row that is about to be written. Taking ownership at once saves a second round trip
- * when another core holds it; on x86 the builtin would ask only to read. */
-#if defined(__GNUC__) && defined(FS_X86)
-#define FS_PREFETCH(address) __asm__ volatile("prefetchw %0" : : "m"(*(address)))
-#elif defined(__GNUC__)
-#define FS_PREFETCH(address) __builtin_prefetch(address, 1)
-#elif defined(FS_X86)
-#define FS_PREFETCH(address) _m_prefetchw(address)
-#else
-#define FS_PREFETCH(address) __prefetch(address)
-#endif
 
 FS_INLINE void fs_prefetch(const float *row, ptrdiff_t dim, int writing) {
     if (writing) {

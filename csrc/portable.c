@@ -6,16 +6,14 @@
 #define LANES 4
 #define TILE 2
 
-#ifdef __GNUC__
-typedef float vec __attribute__((vector_size(16)));
-#define OUT_OF_LINE static __attribute__((noinline))
+#ifdef FS_FOUR_LANES
+typedef float vec FS_FOUR_LANES;
 #define LANE(v, i) (v)[i]
 #define ARITHMETIC(a, operator, b) return a operator b
 #else
 typedef struct {
     float lane[LANES];
 } vec;
-#define OUT_OF_LINE static __declspec(noinline)
 #define LANE(v, i) (v).lane[i]
 #define ARITHMETIC(a, operator, b) LANEWISE(LANE(a, i) operator LANE(b, i))
 #endif
@@ -62,12 +60,12 @@ FS_INLINE vec add_pairs(vec a, vec b) {
 }
 
 /* A row's tail. Inlined, their branches would be most of this file's time to compile. */
-OUT_OF_LINE vec load_tail(const float *p, int n) {
+FS_OUT_OF_LINE vec load_tail(const float *p, int n) {
     vec v = {p[0], n > 1 ? p[1] : 0, n > 2 ? p[2] : 0, 0};
     return v;
 }
 
-OUT_OF_LINE void store_tail(float *p, vec v, int n) {
+FS_OUT_OF_LINE void store_tail(float *p, vec v, int n) {
     for (int i = 0; i < n; i++) p[i] = LANE(v, i);
 }
 

@@ -1,16 +1,14 @@
 """What this build can do on this machine."""
 
 import functools
-import warnings
+import os
 
 from fastsem._native.common import kernels
-from fastsem._native.common.control import openmp_threads
+from fastsem._native.common.control import has_openmp
 from fastsem._util.checks import whole_number
 
 #: Bytes of working data, such as token ids, kept in memory. Weights and mapped files are extra.
 DEFAULT_MEMORY_LIMIT = 1 << 30
-
-_NO_OPENMP = "fastsem was built without OpenMP, so it runs on one thread"
 
 
 @functools.cache
@@ -24,10 +22,8 @@ def machine_cores() -> int:
 @functools.cache
 def usable_cores() -> int:
     """Those, or fewer if OMP_NUM_THREADS says so."""
-    if not openmp_threads():
-        warnings.warn(_NO_OPENMP, RuntimeWarning, stacklevel=1)
-        return 1
-    return min(machine_cores(), openmp_threads())
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(machine_cores(), int(limit) if limit.isdecimal() and int(limit) else machine_cores())
 
 
 def resolve_workers(workers: int | None) -> int:
@@ -39,11 +35,10 @@ def resolve_workers(workers: int | None) -> int:
 
 def thread_count(workers: int | None) -> int:
     """The number of threads that will really run."""
-    count = resolve_workers(workers)
-    return count if count == 1 or openmp_threads() else usable_cores()
+    return resolve_workers(workers)
 
 
 def show_config() -> None:
     """Print the SIMD kernel and the number of threads in use."""
     print(f"kernel:  {kernels.active()} (this CPU can run {', '.join(kernels.supported())})")
-    print("threads:", f"{usable_cores()} (OpenMP)" if openmp_threads() else f"1 ({_NO_OPENMP})")
+    print(f"threads: {usable_cores()} ({'OpenMP' if has_openmp() else 'without OpenMP'})")

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import fastsem
 from fastsem._native.common import kernels
-from fastsem._native.common.control import openmp_threads
+from fastsem._native.common.control import has_openmp
 from fastsem.models import Word2Vec
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork, signals and terminals")
@@ -112,9 +112,9 @@ def test_show_config(capsys):
     fastsem.show_config()
     printed = capsys.readouterr().out
     assert f"kernel:  {kernels.supported()[0]}" in printed
-    assert ("without OpenMP" in printed) == (not openmp_threads())
+    assert ("without OpenMP" in printed) == (not has_openmp())
 
 
 @pytest.mark.skipif(not os.environ.get("CI"), reason="only a release must have OpenMP")
 def test_the_build_has_openmp():
-    assert openmp_threads() > 0
+    assert has_openmp()

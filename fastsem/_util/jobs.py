@@ -1,8 +1,7 @@
 """The one way to run native work: on a runner thread, watched by the caller.
 
-The caller stays free to take Ctrl-C, draw progress or read more input. And GCC's OpenMP pool
-belongs to the thread that opened it: a forked child starts new runners, and so never waits for
-threads that it does not have.
+The caller stays free to take Ctrl-C, draw progress or read more input. And the threads of parallel
+loops belong to the thread that started them, so they end with an idle runner.
 """
 
 import os

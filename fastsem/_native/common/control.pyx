@@ -1,21 +1,12 @@
 """What a native job shares with the thread that waits for it."""
 
 
-cdef extern from *:
-    """
-    #ifdef _OPENMP
-    #include <omp.h>
-    #define OPENMP_THREADS omp_get_max_threads()
-    #else
-    #define OPENMP_THREADS 0
-    #endif
-    """
-    int OPENMP_THREADS
+cdef extern from "compiler.h":
+    bint FS_OPENMP
 
 
-def openmp_threads():
-    """How many threads OpenMP would start by itself; 0 in a build without it."""
-    return OPENMP_THREADS
+def has_openmp():
+    return FS_OPENMP
 
 
 cdef class Control:

@@ -6,7 +6,6 @@ the threads nor the cuts in the text can change them.
 """
 
 cimport cython
-from cython.parallel cimport prange, threadid
 from libc.math cimport fabs, rint
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memmove
@@ -14,6 +13,7 @@ from libcpp.vector cimport vector
 
 from fastsem._native.common.control cimport Control
 from fastsem._native.common.kernels cimport FS_PREFETCH_READ
+from fastsem._native.common.parallel cimport on_demand, parallel_for, thread_number
 from fastsem._native.counts.row_sum cimport RowSum, add, drain
 from fastsem._native.sgd.span cimport Sentence, Span, Text, as_text, gather
 from fastsem._native.common.sparse cimport Sparse, column_at, view_of
@@ -127,17 +127,19 @@ cdef class RowCounter:
         cdef int threads = self.sums.size()
         cdef Py_ssize_t count = size.shape[0], chunk = 1 + count // (64 * threads)
         with nogil:
-            for i in prange(count, num_threads=threads, schedule="dynamic", chunksize=chunk):
-                size[i] = self.count_row(self.sums[threadid()], first + i, &columns[room[i]],
-                                         &values[room[i]], divisor, control)
+            parallel_for(on_demand(count, threads, chunk, control), RowCounter.count_row, self,
+                         first, &room[0], &columns[0], &values[0], &size[0], divisor, control)
             for i in range(size.shape[0]):
                 memmove(&columns[end], &columns[room[i]], size[i] * sizeof(int32_t))
                 memmove(&values[end], &values[room[i]], size[i] * sizeof(double))
                 end = end + size[i]
         return sizes
 
-    cdef Py_ssize_t count_row(self, RowSum row, Py_ssize_t word, int32_t* columns, double* values,
-                              double divisor, Control control) noexcept nogil:
+    cdef void count_row(self, Py_ssize_t first, const int64_t* room, int32_t* columns,
+                        double* values, int64_t* sizes, double divisor, Control control,
+                        Py_ssize_t i) noexcept nogil:
+        cdef RowSum row = self.sums[thread_number]
+        cdef Py_ssize_t word = first + i
         cdef int64_t at
         cdef size_t run
         cdef const Sparse* matrix
@@ -156,7 +158,7 @@ cdef class RowCounter:
                     if value > 0:
                         add(&row, column_at(matrix, at),
                             rint(value) if fabs(rint(value) - value) < 1e-13 * value else value)
-        return drain(&row, columns, values, divisor)
+        sizes[i] = drain(&row, columns + room[i], values + room[i], divisor)
 
     cdef inline void add_windows(self, RowSum* out, Py_ssize_t word,
                                  Control control) noexcept nogil:

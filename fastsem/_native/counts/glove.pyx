@@ -5,7 +5,6 @@ A tile's vectors fit in the cache. Tiles of different classes share nothing, so 
 locks and cannot change the result.
 """
 
-from cython.parallel cimport prange
 from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 
@@ -14,6 +13,7 @@ from fastsem._native.common.hashing cimport below, random_at
 from fastsem._native.common.kernels cimport (
     active_kernels, fs_cell, fs_factors, fs_glove_plan, fs_scalars,
 )
+from fastsem._native.common.parallel cimport evenly, on_demand, parallel_for
 from fastsem._native.common.sparse cimport Sparse, column_at, view_of
 
 import numpy as np
@@ -33,23 +33,24 @@ def fill_tiles(parts, const int64_t[:, ::1] rows, const int32_t[::1] contexts, i
     cdef Sparse matrix = view_of(parts)
     ends = np.zeros((rows.shape[0], 1 << bits), np.int64)
     cdef int64_t[:, ::1] tiles = ends
-    cdef Py_ssize_t band
-    for band in prange(rows.shape[0], nogil=True, num_threads=threads, schedule="dynamic"):
-        if not control.stopping.load():
-            fill_band(&matrix, &rows[band, 0], rows.shape[1], &contexts[0], bits,
-                      <fs_cell*>&cells[room[band]], &tiles[band, 0], seed)
+    with nogil:
+        parallel_for(on_demand(rows.shape[0], threads, 1, control), fill_band, &matrix, rows,
+                     &contexts[0], bits, <fs_cell*>&cells[0], &room[0], &tiles[0, 0], seed)
     return ends
 
 
-cdef void fill_band(const Sparse* matrix, const int64_t* rows, Py_ssize_t row_count,
-                    const int32_t* contexts, int bits, fs_cell* cells, int64_t* ends,
-                    uint64_t seed) noexcept nogil:
+cdef void fill_band(const Sparse* matrix, const int64_t[:, ::1] all_rows, const int32_t* contexts,
+                    int bits, fs_cell* all_cells, const int64_t* room, int64_t* all_ends,
+                    uint64_t seed, Py_ssize_t band) noexcept nogil:
+    cdef const int64_t* rows = &all_rows[band, 0]
+    cdef fs_cell* cells = all_cells + room[band]
+    cdef int64_t* ends = all_ends + (band << bits)
     cdef Py_ssize_t word, tile, mask = (1 << bits) - 1
     cdef int64_t at, total = 0
     cdef int32_t context
     cdef int placing
     for placing in range(2):  # first to count each tile's cells, then to place them
-        for word in range(row_count):
+        for word in range(all_rows.shape[1]):
             if rows[word] < 0:
                 continue
             for at in range(matrix.starts[rows[word]], matrix.starts[rows[word] + 1]):
@@ -74,6 +75,23 @@ cdef inline void shuffle(fs_cell* cells, uint32_t count, uint64_t seed) noexcept
         cells[at], cells[other] = cells[other], cells[at]
 
 
+cdef struct Side:  # the words or the contexts
+    float* vectors
+    float* scalars
+    Py_ssize_t vectors_a_band, scalars_a_band
+    const int64_t* order
+
+
+cdef Side as_side(float[:, :, ::1] vectors, float[:, :, ::1] scalars, const int64_t[::1] order):
+    return Side(&vectors[0, 0, 0], &scalars[0, 0, 0], vectors.shape[1] * vectors.shape[2],
+                scalars.shape[1] * scalars.shape[2], &order[0])
+
+
+cdef inline fs_factors band_of(const Side* side, Py_ssize_t band) noexcept nogil:
+    return fs_factors(side.vectors + band * side.vectors_a_band,
+                      <fs_scalars*>(side.scalars + band * side.scalars_a_band))
+
+
 def train_epoch(const uint64_t[::1] cells, const int64_t[::1] starts,
                 float[:, :, ::1] word_vectors, float[:, :, ::1] word_scalars,
                 float[:, :, ::1] context_vectors, float[:, :, ::1] context_scalars,
@@ -81,31 +99,29 @@ def train_epoch(const uint64_t[::1] cells, const int64_t[::1] starts,
                 float rate, double x_max, float power, int threads, Control control):
     """Visit every tile once, and return the cost. Weights are by band, then place in the band."""
     cdef fs_glove_plan plan = fs_glove_plan(dim, word_vectors.shape[2], rate, log(x_max), power)
-    cdef Py_ssize_t bands = word_order.shape[0], turn, i, word, context, tile
+    cdef Py_ssize_t bands = word_order.shape[0], turn
+    cdef Side words = as_side(word_vectors, word_scalars, word_order)
+    cdef Side contexts = as_side(context_vectors, context_scalars, context_order)
     costs = np.zeros((bands, 16))  # a cache line or two for each band
     cdef double[:, ::1] cost = costs
-    for turn in range(bands):
-        # Each thread keeps its words, and passes one band of contexts on after each turn.
-        for i in prange(bands, nogil=True, num_threads=threads, schedule="static"):
-            word, context = word_order[i], context_order[(i + turn) % bands]
-            tile = word * bands + context
-            cost[i, 0] += fit_tile(
-                <const fs_cell*>&cells[0], starts[tile], starts[tile + 1],
-                fs_factors(&word_vectors[word, 0, 0], <fs_scalars*>&word_scalars[word, 0, 0]),
-                fs_factors(&context_vectors[context, 0, 0],
-                           <fs_scalars*>&context_scalars[context, 0, 0]),
-                &plan, control,
-            )
-        control.claimed.fetch_add(1)
+    with nogil:
+        for turn in range(bands):
+            # Each thread keeps its words, and passes one band of contexts on after each turn.
+            parallel_for(evenly(bands, threads, control), fit_tile, <const fs_cell*>&cells[0],
+                         &starts[0], &words, &contexts, &plan, cost, turn, control)
+            control.claimed.fetch_add(1)
     return costs.sum()
 
 
-cdef double fit_tile(const fs_cell* cells, int64_t start, int64_t stop, fs_factors words,
-                     fs_factors contexts, const fs_glove_plan* plan,
-                     Control control) noexcept nogil:
+cdef void fit_tile(const fs_cell* cells, const int64_t* starts, const Side* words,
+                   const Side* contexts, const fs_glove_plan* plan, double[:, ::1] costs,
+                   Py_ssize_t turn, Control control, Py_ssize_t i) noexcept nogil:
+    cdef Py_ssize_t bands = costs.shape[0]
+    cdef int64_t word = words.order[i], context = contexts.order[(i + turn) % bands]
+    cdef int64_t start = starts[word * bands + context], stop = starts[word * bands + context + 1]
     cdef double cost = 0
     while start < stop and not control.stopping.load():
         cost += active_kernels().fit_cells(cells + start, min(<int64_t>CELLS_AT_ONCE, stop - start),
-                                           words, contexts, plan)
+                                           band_of(words, word), band_of(contexts, context), plan)
         start += CELLS_AT_ONCE
-    return cost
+    costs[i, 0] += cost

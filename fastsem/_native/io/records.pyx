@@ -2,11 +2,11 @@
 
 cimport cython
 from cython cimport floating
-from cython.parallel cimport prange
 from libc.stdint cimport int64_t
 from libc.string cimport memchr, memcpy
 from libcpp.vector cimport vector
 
+from fastsem._native.common.parallel cimport on_demand, parallel_for
 from fastsem._native.io.decimals cimport WIDEST, read_number, write_number
 
 import numpy as np
@@ -68,13 +68,10 @@ cdef class Block:
         if self.binary and floating is not float:
             raise TypeError("binary records are float32")
         cdef const char* text = self.data
-        cdef Record* records = self.records.data()
-        cdef Py_ssize_t i
-        for i in prange(out.shape[0], nogil=True, num_threads=threads, schedule="guided"):
-            if self.binary:
-                memcpy(&out[i, 0], text + records[i].key_end + 1, 4 * self.dim)
-            else:
-                parse_line(text, &records[i], &out[i, 0], self.dim)
+        with nogil:
+            parallel_for(on_demand(out.shape[0], threads, 1 + out.shape[0] // (16 * threads), None),
+                         parse_record[floating], text, self.records.data(), &out[0, 0], self.dim,
+                         self.binary)
 
     def names(self):
         """After `parse`: each record's key, or None where it is malformed."""
@@ -85,6 +82,14 @@ cdef class Block:
         """A text record, and how many of the block's lines come before it."""
         cdef Record record = self.records.at(index)
         return self.data[record.start:record.end], record.line
+
+
+cdef void parse_record(const char* text, Record* records, floating* out, Py_ssize_t dim,
+                       bint binary, Py_ssize_t i) noexcept nogil:
+    if binary:
+        memcpy(out + i * dim, text + records[i].key_end + 1, 4 * dim)
+    else:
+        parse_line(text, &records[i], out + i * dim, dim)
 
 
 cdef void parse_line(const char* text, Record* record, floating* out,
@@ -134,15 +139,22 @@ def format_records(list keys, const floating[:, ::1] matrix, bint binary, int th
     buffer = np.empty(starts.back() + 1, np.uint8)
     cdef unsigned char[::1] room = buffer
     cdef vector[Py_ssize_t] ends = vector[Py_ssize_t](pieces)
-    cdef Py_ssize_t row
-    cdef char* at
-    for piece in prange(pieces, nogil=True, num_threads=threads, schedule="dynamic"):
-        at = <char*>&room[starts[rows * piece // pieces]]
-        for row in range(rows * piece // pieces, rows * (piece + 1) // pieces):
-            at = format_record(at, names[row], starts[row + 1] - starts[row] - tail,
-                               &matrix[row, 0], dim, binary, separator)
-        ends[piece] = at - <char*>&room[0]
+    with nogil:
+        parallel_for(on_demand(pieces, threads, 1, None), format_piece[floating], <char*>&room[0],
+                     starts.data(), ends.data(), pieces, names.data(), tail, matrix, binary,
+                     separator)
     return [buffer[starts[rows * piece // pieces]:ends[piece]].data for piece in range(pieces)]
+
+
+cdef void format_piece(char* room, const Py_ssize_t* starts, Py_ssize_t* ends, Py_ssize_t pieces,
+                       const char** keys, Py_ssize_t tail, const floating[:, ::1] matrix,
+                       bint binary, char separator, Py_ssize_t piece) noexcept nogil:
+    cdef Py_ssize_t row, rows = matrix.shape[0]
+    cdef char* at = room + starts[rows * piece // pieces]
+    for row in range(rows * piece // pieces, rows * (piece + 1) // pieces):
+        at = format_record(at, keys[row], starts[row + 1] - starts[row] - tail, &matrix[row, 0],
+                           matrix.shape[1], binary, separator)
+    ends[piece] = at - room
 
 
 cdef char* format_record(char* at, const char* key, Py_ssize_t key_size, const floating* row,

@@ -1,12 +1,14 @@
 """Exhaustive search of a matrix. Threads take tiles of rows, and each keeps its own best."""
 
 cimport cython
-from cython.parallel cimport prange
 from libc.math cimport INFINITY, fabsf, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 
 from fastsem._native.common.control cimport Control
 from fastsem._native.common.kernels cimport FS_PANEL, active_kernels
+from fastsem._native.common.parallel cimport (
+    each_thread, evenly, on_demand, parallel_for, thread_number,
+)
 from fastsem._native.search.top cimport Top, offer, offer_all, sort_top
 
 import numpy as np
@@ -48,24 +50,30 @@ def score_rows(matrix, const float[::1] query, Metric metric, int threads, Contr
     """Each row's score for one query."""
     cdef Rows rows = as_rows(matrix, query.shape[0])
     cdef float[::1] out = np.empty(rows.count, np.float32)
-    cdef Py_ssize_t start
-    for start in prange(0, rows.count, TILE, nogil=True, num_threads=threads, schedule="static"):
-        if not control.stopping.load():
-            score_tile(&out[start], tile_at(rows, start), &query[0], metric)
+    with nogil:
+        parallel_for(evenly((rows.count + TILE - 1) // TILE, threads, control), score_nth_tile,
+                     &out[0], rows, &query[0], metric)
     return out.base
+
+
+cdef void score_nth_tile(float* out, Rows rows, const float* query, Metric metric,
+                         Py_ssize_t n) noexcept nogil:
+    score_tile(out + n * TILE, tile_at(rows, n * TILE), query, metric)
 
 
 def unit_rows(matrix, int threads, Control control):
     """The rows at length 1, in float32. Zeros stay zeros."""
     cdef Rows rows = as_rows(matrix, matrix.shape[1])
     cdef float[:, ::1] out = np.empty(matrix.shape, np.float32)
-    cdef Py_ssize_t start
-    for start in prange(0, rows.count, TILE, nogil=True, num_threads=threads, schedule="static"):
-        scale_tile(&out[start, 0], tile_at(rows, start))
+    with nogil:
+        parallel_for(evenly((rows.count + TILE - 1) // TILE, threads, control), scale_nth_tile,
+                     &out[0, 0], rows)
     return out.base
 
 
-cdef void scale_tile(float* out, Rows tile) noexcept nogil:
+cdef void scale_nth_tile(float* units, Rows rows, Py_ssize_t n) noexcept nogil:
+    cdef Rows tile = tile_at(rows, n * TILE)
+    cdef float* out = units + n * TILE * rows.dim
     cdef float[TILE] scales
     cdef const float* numbers = decode(tile, out, scales)
     cdef Py_ssize_t i, at
@@ -167,12 +175,11 @@ cdef class Ranking:
         cdef const float[:, ::1] plain = queries[:self.scores.shape[1]]
         if metric != EUCLIDEAN and plain.shape[0] >= FEWEST:
             self.set_panels(queries[:plain.shape[0]], FEWEST)
-        cdef int thread
-        for thread in prange(self.threads, nogil=True, num_threads=self.threads):
-            self.search(thread, rows, plain, metric)
+        with nogil:
+            parallel_for(each_thread(self.threads), Ranking.search, self, rows, plain, metric)
 
-    cdef void search(self, int thread, Rows rows, const float[:, ::1] queries,
-                     Metric metric) noexcept nogil:
+    cdef void search(self, Rows rows, const float[:, ::1] queries, Metric metric,
+                     int thread) noexcept nogil:
         cdef float[TILE] scores
         cdef Py_ssize_t query, start = self.control.claimed.fetch_add(TILE * CLAIM)
         while start < rows.count and not self.control.stopping.load():
@@ -218,16 +225,15 @@ cdef class Ranking:
         cdef Rows rows = as_rows(matrix, words.shape[1])
         self.set_panels(words, 1)
         cdef float[:, ::1] cosines = np.zeros((self.threads, self.paneled * TILE), np.float32)
-        cdef Py_ssize_t start
-        cdef int thread
-        for thread in prange(self.threads, nogil=True, num_threads=self.threads):
-            start = self.control.claimed.fetch_add(TILE)
-            while start < rows.count and not self.control.stopping.load():
-                self.answer(thread, rows, start, questions, &cosines[thread, 0], multiply)
-                start = self.control.claimed.fetch_add(TILE)
+        with nogil:
+            parallel_for(on_demand((rows.count + TILE - 1) // TILE, self.threads, 1, self.control),
+                         Ranking.answer, self, rows, questions, cosines, multiply)
 
-    cdef void answer(self, int thread, Rows rows, Py_ssize_t start, const int32_t[:, ::1] questions,
-                     float* by_word, bint multiply) noexcept nogil:
+    cdef void answer(self, Rows rows, const int32_t[:, ::1] questions, float[:, ::1] cosines,
+                     bint multiply, Py_ssize_t n) noexcept nogil:
+        cdef int thread = thread_number
+        cdef Py_ssize_t start = n * TILE
+        cdef float* by_word = &cosines[thread, 0]
         cdef float[TILE * 64] dots
         cdef float[TILE] scales, scores
         cdef Rows tile = tile_at(rows, start)
@@ -253,3 +259,4 @@ cdef class Ranking:
                 for row in range(TILE):
                     scores[row] = b[row] + c[row] - a[row]
             offer_all(self.top(thread, j), scores, count, start)
+        self.control.claimed.fetch_add(TILE)

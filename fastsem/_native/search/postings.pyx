@@ -1,12 +1,12 @@
 """Scores documents for sparse queries, from the list of documents that hold each term."""
 
 from cython cimport floating
-from cython.parallel cimport prange, threadid
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
 from fastsem._native.common.control cimport Control
+from fastsem._native.common.parallel cimport on_demand, parallel_for, thread_number
 from fastsem._native.search.top cimport Top, offer
 
 import numpy as np
@@ -32,11 +32,16 @@ def score(const int64_t[::1] starts, const int32_t[::1] documents, const floatin
     cdef const int64_t[::1] first = queries[0]
     cdef const int32_t[::1] terms = queries[1]
     cdef const double[::1] weights = queries[2]
-    cdef Py_ssize_t query
-    for query in prange(out.shape[0], nogil=True, num_threads=threads, schedule="dynamic"):
-        if first[query] < first[query + 1] and not control.stopping.load():
-            accumulate(&out[query, 0], &starts[0], &documents[0], &values[0], &terms[first[query]],
-                       &weights[first[query]], first[query + 1] - first[query])
+    with nogil:
+        parallel_for(on_demand(out.shape[0], threads, 1, control), score_one[floating], &starts[0],
+                     &documents[0], &values[0], &first[0], &terms[0], &weights[0], out)
+
+
+cdef void score_one(const int64_t* starts, const int32_t* documents, const floating* values,
+                    const int64_t* first, const int32_t* terms, const double* weights,
+                    floating[:, ::1] out, Py_ssize_t query) noexcept nogil:
+    accumulate(&out[query, 0], starts, documents, values, terms + first[query],
+               weights + first[query], first[query + 1] - first[query])
 
 
 def best(const int64_t[::1] starts, const int32_t[::1] documents, const float[::1] values, queries,
@@ -50,13 +55,20 @@ def best(const int64_t[::1] starts, const int32_t[::1] documents, const float[::
     cdef int64_t[:, ::1] rows = found
     cdef float[:, ::1] size = sizes
     cdef float[:, ::1] scores = np.zeros((threads, count + 2 * RUN), np.float32)
-    cdef Py_ssize_t query
-    for query in prange(rows.shape[0], nogil=True, num_threads=threads, schedule="dynamic"):
-        if first[query] < first[query + 1] and not control.stopping.load():
-            rank(Top(&size[query, 0], &rows[query, 0], k), &scores[threadid(), 0], count,
-                 &starts[0], &documents[0], &values[0], &terms[first[query]],
-                 &weights[first[query]], first[query + 1] - first[query])
+    with nogil:
+        parallel_for(on_demand(rows.shape[0], threads, 1, control), rank_one,
+                     Top(&size[0, 0], &rows[0, 0], k), scores, count, &starts[0], &documents[0],
+                     &values[0], &first[0], &terms[0], &weights[0])
     return found, sizes
+
+
+cdef void rank_one(Top tops, float[:, ::1] scores, Py_ssize_t count, const int64_t* starts,
+                   const int32_t* documents, const float* values, const int64_t* first,
+                   const int32_t* terms, const double* weights, Py_ssize_t query) noexcept nogil:
+    if first[query] < first[query + 1]:
+        rank(Top(tops.scores + query * tops.k, tops.rows + query * tops.k, tops.k),
+             &scores[thread_number, 0], count, starts, documents, values, terms + first[query],
+             weights + first[query], first[query + 1] - first[query])
 
 
 cdef void rank(Top top, float* scores, Py_ssize_t count, const int64_t* starts,

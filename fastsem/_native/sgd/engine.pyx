@@ -1,13 +1,13 @@
 """Runs the loop of driver.pxd on several threads: to train, to score, or to infer new documents."""
 
 cimport cython
-from cython.parallel cimport prange
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from fastsem._native.common.control cimport Control
 from fastsem._native.sgd.driver cimport train_span
 from fastsem._native.common.hashing cimport add_random_row, mix, random_at
 from fastsem._native.common.kernels cimport take_loss
+from fastsem._native.common.parallel cimport each_thread, on_demand, parallel_for, thread_number
 from fastsem._native.sgd.lockstep cimport end_round, merge_all, merge_in_turns, refresh_copies
 from fastsem._native.sgd.noise cimport restart
 from fastsem._native.sgd.span cimport Text, as_text, gather
@@ -81,7 +81,8 @@ cdef class Engine:
         cdef Text text = as_text(ids, ends, entries, seed)
         cdef Stretch stretch = Stretch(&text, start, stop, first_rate, last_rate)
         cdef int thread
-        cdef int64_t trained = 0, predictions = 0
+        cdef int64_t predictions = 0
+        cdef int64_t[::1] trained = np.zeros(self.threads, np.int64)
         cdef double loss = 0, decisions = 0
         if self.workers[0].tags.starts and self.tag_starts.shape[0] != text.sentences + 1:
             raise ValueError("the tags do not fit the text")
@@ -92,48 +93,40 @@ cdef class Engine:
             self.workers[thread].span_tokens = self.span_size
         with nogil:
             if self.shard:
-                trained = self.train_in_step(stretch, control)
+                self.train_in_step(stretch, &trained[0], control)
             else:
-                for thread in prange(self.threads, num_threads=self.threads):
-                    trained += self.train_claims(thread, stretch, control)
+                parallel_for(each_thread(self.threads), Engine.train_claims, self, stretch,
+                             &trained[0], control)
         for thread in range(self.threads):
             predictions += self.workers[thread].predictions
             decisions += self.workers[thread].decisions
             loss += take_loss(&self.workers[thread].loss)
             self.workers[thread].predictions, self.workers[thread].decisions = 0, 0
-        return trained, predictions, decisions, loss
+        return sum(trained), predictions, decisions, loss
 
-    cdef int64_t train_claims(self, int thread, Stretch stretch, Control control) noexcept nogil:
+    cdef void train_claims(self, Stretch stretch, int64_t* trained, Control control,
+                           int thread) noexcept nogil:
         cdef Worker* worker = self.workers[thread]
-        cdef int64_t start, trained = 0
+        cdef int64_t start
         merge_copies(worker, 0, self.threads)
         self.draw_afresh(thread, stretch)
         while not control.stopping.load():
             start = stretch.start + control.claimed.fetch_add(self.claim_size)
             if start >= stretch.stop:
                 break
-            trained += self.train_claim(worker, stretch, start, stretch.stop, control)
+            trained[thread] += self.train_claim(worker, stretch, start, stretch.stop, control)
             merge_copies(worker, self.merge_uses, self.threads)
         merge_copies(worker, 0, self.threads)
-        return trained
 
-    cdef int64_t train_in_step(self, Stretch stretch, Control control) noexcept nogil:
-        cdef int64_t shard, claim, first, trained = 0
-        cdef int thread
+    cdef void train_in_step(self, Stretch stretch, int64_t* trained,
+                            Control control) noexcept nogil:
+        cdef int64_t shard, claim
         merge_all(self.workers, self.threads)
         while stretch.start < stretch.stop and not control.stopping.load():
             shard = min(self.shard, (stretch.stop - stretch.start - 1) // self.threads + 1)
             for claim in range((shard - 1) // self.claim_size + 1):
-                for thread in prange(self.threads, num_threads=self.threads, schedule="static"):
-                    refresh_copies(self.workers[thread])
-                    if not claim:  # negatives that were drawn ahead point into the last round
-                        self.draw_afresh(thread, stretch)
-                    first = stretch.start + thread * shard
-                    trained += self.train_claim(
-                        self.workers[thread], stretch, first + claim * self.claim_size,
-                        min(first + shard, stretch.stop), control,
-                    )
-                    choose_copies(self.workers[thread], self.merge_uses, self.threads)
+                parallel_for(each_thread(self.threads), Engine.train_shard, self, stretch, shard,
+                             claim, trained, control)
                 if control.stopping.load():
                     break
                 merge_in_turns(self.workers, self.threads)
@@ -141,7 +134,17 @@ cdef class Engine:
             end_round(self.workers, self.threads)
             stretch.start += self.threads * shard
         merge_all(self.workers, self.threads)
-        return trained
+
+    cdef void train_shard(self, Stretch stretch, int64_t shard, int64_t claim, int64_t* trained,
+                          Control control, int thread) noexcept nogil:
+        cdef Worker* worker = self.workers[thread]
+        cdef int64_t first = stretch.start + thread * shard
+        refresh_copies(worker)
+        if not claim:  # negatives that were drawn ahead point into the last round
+            self.draw_afresh(thread, stretch)
+        trained[thread] += self.train_claim(worker, stretch, first + claim * self.claim_size,
+                                            min(first + shard, stretch.stop), control)
+        choose_copies(worker, self.merge_uses, self.threads)
 
     cdef void draw_afresh(self, int thread, Stretch stretch) noexcept nogil:
         restart(&self.workers[thread].noise, &self.workers[thread].targets,
@@ -175,17 +178,19 @@ cdef class Engine:
         cdef Text text = as_text(ids, ends, entries, 0)
         result = np.zeros(text.sentences)
         cdef double[::1] out = result
-        cdef int64_t sentence
-        cdef int thread
-        for thread in prange(self.threads, nogil=True, num_threads=self.threads):
-            self.workers[thread].rate = 0
-            sentence = control.claimed.fetch_add(1)
-            while sentence < text.sentences and not control.stopping.load():
-                self.walk(self.workers[thread], &text, text.ends[sentence - 1] if sentence else 0,
-                          text.ends[sentence], control)
-                out[sentence] = take_loss(&self.workers[thread].loss)
-                sentence = control.claimed.fetch_add(1)
+        with nogil:
+            parallel_for(on_demand(text.sentences, self.threads, 1, control), Engine.score_one,
+                         self, &text, &out[0], control)
         return result
+
+    cdef void score_one(self, const Text* text, double* out, Control control,
+                        int64_t sentence) noexcept nogil:
+        cdef Worker* worker = self.workers[thread_number]
+        worker.rate = 0
+        self.walk(worker, text, text.ends[sentence - 1] if sentence else 0, text.ends[sentence],
+                  control)
+        out[sentence] = take_loss(&worker.loss)
+        control.claimed.fetch_add(1)
 
     def infer(self, ids, ends, entries, int tag_count, const double[::1] rates, uint64_t seed,
               Control control):
@@ -195,25 +200,23 @@ cdef class Engine:
         cdef float[:, ::1] out = vectors
         cdef int64_t[2] tag_starts = [0, tag_count]
         cdef int32_t[::1] tag_rows = np.zeros(tag_count, np.int32)
-        cdef int64_t sentence
-        cdef int thread
         self.allow_tags(tag_count)
-        for thread in prange(self.threads, nogil=True, num_threads=self.threads):
-            sentence = control.claimed.fetch_add(1)
-            while sentence < text.sentences and not control.stopping.load():
-                self.workers[thread].tags = Tags(&out[sentence, 0], &tag_starts[0], &tag_rows[0],
-                                                 NULL)
-                self.infer_one(self.workers[thread], text, sentence, &rates[0], rates.shape[0],
-                               control)
-                sentence = control.claimed.fetch_add(1)
+        with nogil:
+            parallel_for(on_demand(text.sentences, self.threads, 1, control), Engine.infer_one,
+                         self, text, Tags(&out[0, 0], &tag_starts[0], &tag_rows[0], NULL),
+                         &rates[0], rates.shape[0], control)
         return vectors
 
-    cdef void infer_one(self, Worker* worker, Text text, int64_t sentence, const double* rates,
-                        Py_ssize_t epochs, Control control) noexcept nogil:
+    cdef void infer_one(self, Text text, Tags tags, const double* rates, Py_ssize_t epochs,
+                        Control control, int64_t sentence) noexcept nogil:
         """Nothing but the seed and the sentence's own known words may shape its vector."""
         cdef int64_t start = text.ends[sentence - 1] if sentence else 0, at
         cdef int64_t size = text.ends[sentence] - start
         cdef uint64_t seed = text.seed
+        cdef Worker* worker = self.workers[thread_number]
+        worker.tags = tags
+        worker.tags.vectors += sentence * worker.plan.dim
+        control.claimed.fetch_add(1)
         text.ids, text.size, text.ends, text.sentences = text.ids + start, size, &size, 1
         for at in range(size):
             seed = mix(seed + text.entries[text.ids[at]].word + 1)

@@ -10,7 +10,7 @@ from libcpp.algorithm cimport upper_bound
 from libcpp.vector cimport vector
 
 from fastsem._native.common.arrays cimport to_array
-from fastsem._native.common.pieces cimport for_each_piece
+from fastsem._native.common.parallel cimport in_a_burst, parallel_for
 from fastsem._native.text.token_table cimport (
     LONGEST_TOKEN, MISSING, QUERIES, Query, Spelling, TokenTable, clear, find, insert, prepare,
 )
@@ -211,7 +211,8 @@ cdef class Encoder:
         self.ids.resize(held.starts.back())
         held.table, held.ids = &self.table, self.ids.data()
         # The GIL is kept, so no list or string can change while the threads read it.
-        for_each_piece(look_up_piece, &held, (held.starts.back() + PIECE - 1) // PIECE, threads)
+        parallel_for(in_a_burst((held.starts.back() + PIECE - 1) // PIECE, threads),
+                     look_up_piece, &held)
         for at in range(held.items.size()):
             self.count(taken[at], held.starts[at], held.starts[at + 1])
             self.ends.push_back(held.starts[at + 1])
@@ -309,8 +310,7 @@ cdef object token_of(Spelling token, Form form):
     return PyUnicode_FromKindAndData(token.width, token.data, token.size // token.width)
 
 
-cdef void look_up_piece(void* shared, size_t piece) noexcept nogil:
-    cdef Held* held = <Held*>shared
+cdef void look_up_piece(Held* held, size_t piece) noexcept nogil:
     cdef int64_t at = <int64_t>piece * PIECE, stop = min(at + PIECE, held.starts.back()), end
     cdef size_t sentence = upper_bound(held.starts.begin(), held.starts.end(), at) - (
         held.starts.begin() + 1

@@ -1,6 +1,5 @@
 """FastText's character n-grams: their buckets, bit for bit as Facebook's, and their vectors."""
 
-from cython.parallel cimport prange
 from libc.stdint cimport int8_t, int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
@@ -8,6 +7,7 @@ from libcpp.vector cimport vector
 from fastsem._native.common.control cimport Control
 from fastsem._native.common.hashing cimport add_random_row, random_at
 from fastsem._native.common.kernels cimport fs_prefetch
+from fastsem._native.common.parallel cimport evenly, on_demand, parallel_for
 
 import numpy as np
 
@@ -49,6 +49,14 @@ cdef Py_ssize_t hash_word(const char* word, Py_ssize_t size, int min_n, int max_
     return count
 
 
+cdef void hash_nth(const char** words, const Py_ssize_t* sizes, int min_n, int max_n,
+                   uint32_t buckets, int64_t* starts, uint32_t* out, Py_ssize_t i) noexcept nogil:
+    if out:
+        hash_word(words[i], sizes[i], min_n, max_n, buckets, out + starts[i])
+    else:
+        starts[i + 1] = hash_word(words[i], sizes[i], min_n, max_n, buckets, NULL)
+
+
 def hash_words(list words, int min_n, int max_n, uint32_t buckets, int threads, Control control):
     """For UTF-8 words in their brackets: where each one's buckets start, and the buckets."""
     cdef vector[const char*] texts
@@ -60,15 +68,16 @@ def hash_words(list words, int min_n, int max_n, uint32_t buckets, int threads, 
     offsets = np.zeros(len(words) + 1, np.int64)
     cdef int64_t[::1] starts = offsets
     cdef Py_ssize_t i, count = len(words)
-    for i in prange(count, nogil=True, num_threads=threads, schedule="static"):
-        starts[i + 1] = hash_word(texts[i], sizes[i], min_n, max_n, buckets, NULL)
+    with nogil:
+        parallel_for(evenly(count, threads, control), hash_nth, texts.data(), sizes.data(), min_n,
+                     max_n, buckets, &starts[0], <uint32_t*>NULL)
     for i in range(count):
         starts[i + 1] += starts[i]
     hashes = np.zeros(starts[count] + 1, np.uint32)
     cdef uint32_t[::1] out = hashes
-    for i in prange(count, nogil=True, num_threads=threads, schedule="static"):
-        if not control.stopping.load():
-            hash_word(texts[i], sizes[i], min_n, max_n, buckets, &out[starts[i]])
+    with nogil:
+        parallel_for(evenly(count, threads, control), hash_nth, texts.data(), sizes.data(), min_n,
+                     max_n, buckets, &starts[0], &out[0])
     return offsets, hashes[:starts[count]]
 
 
@@ -96,23 +105,27 @@ def add_rows(float[:, ::1] out, const int64_t[::1] starts, const int64_t[::1] ro
     """
     cdef const unsigned char[:, ::1] stored = matrix.view(np.uint8)  # mapped files are unaligned
     cdef const char* data = <const char*>&stored[0, 0] if stored.shape[0] else NULL
-    cdef Py_ssize_t i, at, dim = out.shape[1]
+    cdef Py_ssize_t at, dim = out.shape[1]
     cdef int64_t last = -1
     for at in range(rows.shape[0]):
         last = max(last, rows[at])
     if last >= stored.shape[0] or stored.shape[1] != 4 * dim:
         raise ValueError(f"vectors_ngrams cannot have the shape {matrix.shape}")
-    cdef float* total
-    for i in prange(out.shape[0], nogil=True, num_threads=threads, schedule="dynamic",
-                    chunksize=256):
-        total = &out[i, 0]
-        for at in range(starts[i], starts[i] if control.stopping.load() else starts[i + 1]):
-            if at + 8 < rows.shape[0] and rows[at + 8] >= 0:
-                fs_prefetch(<const float*>(data + 4 * rows[at + 8] * dim), dim, False)
-            if rows[at] < 0:
-                add_random_row(total, dim, random_at(seed, ~rows[at]), <float>1 / dim)
-            else:
-                add_unaligned(total, data + 4 * rows[at] * dim, dim)
+    with nogil:
+        parallel_for(on_demand(out.shape[0], threads, 256, control), add_rows_of, out, &starts[0],
+                     rows, data, seed)
+
+
+cdef void add_rows_of(float[:, ::1] out, const int64_t* starts, const int64_t[::1] rows,
+                      const char* data, uint64_t seed, Py_ssize_t i) noexcept nogil:
+    cdef Py_ssize_t at, dim = out.shape[1]
+    for at in range(starts[i], starts[i + 1]):
+        if at + 8 < rows.shape[0] and rows[at + 8] >= 0:
+            fs_prefetch(<const float*>(data + 4 * rows[at + 8] * dim), dim, False)
+        if rows[at] < 0:
+            add_random_row(&out[i, 0], dim, random_at(seed, ~rows[at]), <float>1 / dim)
+        else:
+            add_unaligned(&out[i, 0], data + 4 * rows[at] * dim, dim)
 
 
 cdef inline void add_unaligned(float* total, const char* row, Py_ssize_t dim) noexcept nogil:

@@ -10,8 +10,8 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memchr, memcpy
 from libcpp.vector cimport vector
 
+from fastsem._native.common.parallel cimport in_a_burst, parallel_for
 from fastsem._native.text.encoder cimport SIGNED, UNSIGNED, UTF8, Encoder
-from fastsem._native.common.pieces cimport for_each_piece
 from fastsem._native.text.token_table cimport (
     LONGEST_TOKEN, MISSING, QUERIES, Query, Spelling, TokenTable, find, prepare,
 )
@@ -75,7 +75,7 @@ cdef class TextScanner:
         self.encoder.expect(UTF8)
         scan.table = &self.encoder.table
         with nogil:
-            for_each_piece(mark, &scan, scan.pieces.size(), threads)
+            parallel_for(in_a_burst(scan.pieces.size(), threads), mark, &scan)
         for self.block in range(len(blocks)):
             self.line = first_lines[self.block] or self.line
             while piece < piece_ends[self.block]:
@@ -158,9 +158,9 @@ cdef inline Spelling token_at(const Piece* piece, Py_ssize_t offset) noexcept no
     return Spelling(<const char*>start, token_end(start, piece.text + piece.size) - start, 1)
 
 
-cdef void mark(void* scan, size_t number) noexcept nogil:
-    cdef TokenTable* table = (<Scan*>scan).table
-    cdef Piece* piece = &(<Scan*>scan).pieces[number]
+cdef void mark(Scan* scan, size_t number) noexcept nogil:
+    cdef TokenTable* table = scan.table
+    cdef Piece* piece = &scan.pieces[number]
     cdef const uint8_t* text = piece.text
     cdef int32_t* marks = piece.marks
     cdef Query[QUERIES] queries
@@ -210,8 +210,7 @@ cdef inline Spelling cell(Column column, Py_ssize_t at) noexcept nogil:
     return Spelling(column.data + start, column.offsets[at + 1] - start, 1)
 
 
-cdef void look_up(void* shared, size_t piece) noexcept nogil:
-    cdef Column column = (<Column*>shared)[0]
+cdef void look_up(Column column, size_t piece) noexcept nogil:
     cdef Query[QUERIES] queries
     cdef Py_ssize_t start = piece * PIECE_TOKENS, count, at
     cdef Py_ssize_t stop = min(start + PIECE_TOKENS, column.size)
@@ -235,7 +234,8 @@ cdef tuple encode_column(Encoder encoder, Column column, const int64_t[::1] star
     cdef int32_t* ids = encoder.ids.data()
     column.table, column.ids = &encoder.table, ids
     with nogil:
-        for_each_piece(look_up, &column, (column.size + PIECE_TOKENS - 1) // PIECE_TOKENS, threads)
+        parallel_for(in_a_burst((column.size + PIECE_TOKENS - 1) // PIECE_TOKENS, threads),
+                     look_up, column)
     for at in range(column.size):
         if ids[at] == MISSING:
             ids[at] = resolve(encoder, cell(column, at))
