@@ -63,7 +63,8 @@ cdef void score_nth_tile(float* out, Rows rows, const float* query, Metric metri
 
 def unit_rows(matrix, int threads, Control control):
     """The rows at length 1, in float32. Zeros stay zeros."""
-    cdef Rows rows = as_rows(matrix, matrix.shape[1])
+    _, dim = matrix.shape  # indexing a tuple is not checked here
+    cdef Rows rows = as_rows(matrix, dim)
     cdef float[:, ::1] out = np.empty(matrix.shape, np.float32)
     with nogil:
         parallel_for(evenly((rows.count + TILE - 1) // TILE, threads, control), scale_nth_tile,
