@@ -46,7 +46,7 @@ _DOCUMENT_MODES = {
     "dbow-words": {"dm": 0, "dbow_words": 1},
     "dbow-hs": {"dm": 0} | _TREE,
     "dm": {},
-    "dm-sum": {"dm_mean": 0},
+    "dm-sum": {"cbow_mean": 0},  # gensim ignores dm_mean
     "dm-concat": {"dm_concat": 1},
     "dm-hs": _TREE,
 }

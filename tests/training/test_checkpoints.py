@@ -16,7 +16,7 @@ from fastsem.corpora import EncodedCorpus
 from fastsem.models import Cooccurrence, Doc2Vec, FastText, GloVe, Word2Vec
 from fastsem.models.callbacks import CallbackAny2Vec, Checkpoint, CheckpointError, StopTraining
 from fastsem.models.doc2vec import TaggedDocument
-from fastsem.training import engines, epochs
+from fastsem.training import convergence, epochs
 from fastsem.utils import SaveLoad
 
 SMALL = {"vector_size": 12, "epochs": 3}
@@ -140,8 +140,8 @@ def test_a_corpus_that_raises_midway_can_be_resumed(sentences):
 @pytest.mark.parametrize("workers", [2, 5])
 @pytest.mark.parametrize("name", [name for name in MODELS if name != "glove"])
 def test_deterministic_threads(name, workers, sentences, tmp_path, monkeypatch):
-    monkeypatch.setattr(engines, "_WORDS_PER_THREAD", 1000)
-    monkeypatch.setattr(engines, "_COPIED_ROWS_IN_STEP", 40)
+    monkeypatch.setattr(convergence, "WORDS_PER_THREAD", 1000)
+    monkeypatch.setattr(convergence, "COPIED_ROWS_IN_STEP", 40)
     monkeypatch.setattr(epochs, "_STRETCH", 20_000)
     kind, options = MODELS[name]
     corpus, keeper = corpus_for(kind, sentences * 2), KeepingAll(tmp_path)
