@@ -1,6 +1,8 @@
 """Builds the extensions. Metadata lives in pyproject.toml."""
 
 import os
+import platform
+import re
 import tempfile
 from glob import glob
 from pathlib import Path
@@ -14,6 +16,17 @@ CHECKED = os.environ.get("FASTSEM_BOUNDS_CHECKS") == "1"
 # Cython's support for memoryviews, which would otherwise be compiled again into every extension.
 RUNTIME = "fastsem._native._cython"
 OPENMP_PROBE = "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }\n"
+# The kernels are unrolled by hand: -O3 only makes them larger and slower to build. Elsewhere,
+# fusing multiplies with adds would round differently from one CPU to the next.
+GNU_FLAGS = {
+    "c": ["-O2", "-g0", "-fno-math-errno"],
+    "c++": ["-O3", "-g0", "-fno-math-errno", "-std=c++17", "-ffp-contract=off"],
+}
+# Without the last, a mutex crashes if another package has loaded an older C++ runtime.
+MSVC_FLAGS = {
+    "c": ["/utf-8"],
+    "c++": ["/utf-8", "/std:c++17", "/D_DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR"],
+}
 
 
 class BuildExtensions(build_ext):
@@ -23,16 +36,9 @@ class BuildExtensions(build_ext):
         msvc = self.compiler.compiler_type == "msvc"
         compile_flags, link_flags = self.openmp_flags(msvc)
         for extension in self.extensions:
-            # The kernels are unrolled by hand: -O3 only makes them larger and slower to build.
-            level = "-O2" if extension.language == "c" else "-O3"
-            extension.extra_compile_args += compile_flags + (
-                [] if msvc else [level, "-g0", "-fno-math-errno"]
-            )
+            own = MSVC_FLAGS if msvc else GNU_FLAGS
+            extension.extra_compile_args += compile_flags + own[extension.language or "c"]
             extension.extra_link_args += link_flags
-            if extension.language == "c++":
-                # Fusing multiplies with adds would round differently from one CPU to the next.
-                gnu = ["-std=c++17", "-ffp-contract=off"]
-                extension.extra_compile_args += ["/std:c++17"] if msvc else gnu
         self.parallel = self.parallel or True
         super().build_extensions()
 
@@ -70,23 +76,29 @@ def extension(source: str) -> Extension:
     )
 
 
-if __name__ == "__main__":  # Cython's worker processes may import this file
+def extensions() -> list[Extension]:
     sources = sorted(glob("fastsem/_native/**/*.pyx", recursive=True))
-    setup(
-        cmdclass={"build_ext": BuildExtensions},
-        ext_modules=cythonize(
-            [*map(extension, sources), Extension(RUNTIME, [f"{RUNTIME.replace('.', '/')}.c"])],
-            build_dir="build/checked" if CHECKED else "build/cython",
-            nthreads=os.cpu_count() or 1,
-            shared_utility_qualified_name=RUNTIME,
-            compiler_directives={
-                "language_level": 3,
-                "boundscheck": CHECKED,
-                "initializedcheck": CHECKED,
-                "wraparound": False,
-                "cdivision": True,
-                "auto_pickle": False,
-                "binding": False,
-            },
-        ),
+    runtime = Extension(RUNTIME, [f"{RUNTIME.replace('.', '/')}.c"])
+    return cythonize(
+        [*map(extension, sources), runtime],
+        build_dir="build/checked" if CHECKED else "build/cython",
+        nthreads=os.cpu_count() or 1,
+        shared_utility_qualified_name=RUNTIME,
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+            "auto_pickle": False,
+            "binding": False,
+            "freethreading_compatible": True,
+        },
     )
+
+
+if __name__ == "__main__":  # Cython's worker processes may import this file
+    # Python asks for an older macOS, whose C++ library cannot write floats quickly.
+    if tuple(map(int, re.findall(r"\d+", platform.mac_ver()[0]))) >= (13, 3):
+        os.environ.setdefault("MACOSX_DEPLOYMENT_TARGET", "13.3")
+    setup(cmdclass={"build_ext": BuildExtensions}, ext_modules=extensions())

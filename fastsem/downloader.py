@@ -215,7 +215,7 @@ def _install(path: Path, put: Callable[[Path], None]) -> None:
         return
     with tempfile.TemporaryDirectory(dir=_own_folder()) as scratch:
         (folder := Path(scratch, "data")).mkdir()
-        (folder / "__init__.py").write_text(_FOR_GENSIM)
+        (folder / "__init__.py").write_text(_FOR_GENSIM, "utf-8")
         put(folder / path.name)
         try:
             folder.rename(path.parent)

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import fastsem
+from fastsem import config
 from fastsem._native.common import kernels
 from fastsem._native.common.control import has_openmp
 from fastsem.models import Word2Vec
@@ -54,6 +55,28 @@ def test_a_forked_child_trains_and_queries_after_its_parent_has(python, corpus_p
             print(pool.map(work, range(2)), work(0))
     """
     assert python(script, corpus_path) == "[True, True] True"
+
+
+@posix
+def test_the_thread_that_forks_can_go_on_with_parallel_loops(python):
+    script = """
+        import os, numpy as np
+        from fastsem._native.common.control import Control
+        from fastsem._native.search.dense import unit_rows
+        def total():
+            return unit_rows(np.ones((1000, 4), np.float32), 2, Control()).sum()
+        total()
+        if not os.fork():
+            os._exit(int(total() + total() != 4000))
+        print(os.wait()[1], total())
+    """
+    assert python(script) == "0 2000.0"
+
+
+@pytest.mark.parametrize(("setting", "most"), [("1", 1), ("1,4", 1), ("0", 9999), ("x", 9999)])
+def test_omp_num_threads_limits_the_default(setting, most, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", setting)
+    assert config.usable_cores.__wrapped__() == min(config.machine_cores(), most)
 
 
 def test_models_train_side_by_side_in_threads(sentences):
@@ -115,6 +138,8 @@ def test_show_config(capsys):
     assert ("without OpenMP" in printed) == (not has_openmp())
 
 
-@pytest.mark.skipif(not os.environ.get("CI"), reason="only a release must have OpenMP")
+@pytest.mark.skipif(
+    not os.environ.get("FASTSEM_EXPECT_OPENMP"), reason="only wheels must have OpenMP"
+)
 def test_the_build_has_openmp():
     assert has_openmp()

@@ -1,5 +1,6 @@
 """The `fastsem` command."""
 
+import sys
 from typing import Any
 
 import click
@@ -8,6 +9,7 @@ import fastsem
 from fastsem.cli.demo import demo
 from fastsem.cli.evaluate import compare, evaluate
 from fastsem.cli.files import convert, info
+from fastsem.cli.output import allow_any_text
 from fastsem.cli.plot import plot
 from fastsem.cli.query import analogy, similar
 from fastsem.cli.run import run
@@ -48,5 +50,9 @@ def _explained(error: Exception) -> str | None:
     context_settings={"show_default": True, "help_option_names": ["-h", "--help"]},
 )
 @click.version_option(fastsem.__version__)
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Fast word vectors and document search."""
+    if context.invoked_subcommand != "run":
+        allow_any_text(sys.stdout)
+        allow_any_text(sys.stderr)

@@ -1,7 +1,10 @@
 """Results on standard output: a table for people, or JSON for programs."""
 
+import io
 import json
 import math
+import os
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +13,14 @@ import click
 from fastsem.text.display import printable, width
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead.")
+
+
+def allow_any_text(stream: object) -> None:
+    """Windows gives pipes and files a code page, which lacks most scripts: they get UTF-8. What
+    another encoding lacks is escaped."""
+    if isinstance(stream, io.TextIOWrapper):
+        is_code_page = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
+        stream.reconfigure(encoding="utf-8" if is_code_page else None, errors="backslashreplace")
 
 
 def show(as_json: bool, data: Any, rows: Sequence[Sequence[object]]) -> None:

@@ -5,14 +5,18 @@ killed process left, and the next save to that path clears it.
 """
 
 import contextlib
+import gc
 import itertools
 import os
 import shutil
 import sys
+import tempfile
+import time
 from collections.abc import Iterator
 from typing import IO
 
 _NEW = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+_WAITS = 0.01, 0.03, 0.1, 0.3, 1  # seconds, for another program to close a file on Windows
 
 
 @contextlib.contextmanager
@@ -34,12 +38,38 @@ def replacing(given: str) -> Iterator[IO[bytes]]:
                 _copy_access(path, draft)
                 os.fsync(descriptor)  # the old file must outlast a power cut until this is whole
             _unlock_on_windows(lock)
-            os.replace(draft, path)
+            _move(draft, path)
         except BaseException:
             _unlock_on_windows(lock)
             with contextlib.suppress(FileNotFoundError):
                 os.remove(draft)
             raise
+
+
+def _move(draft: str, path: str) -> None:
+    try:
+        os.replace(draft, path)
+    except PermissionError:
+        if sys.platform != "win32":
+            raise
+        _move_once_closed(draft, path)
+
+
+def _move_once_closed(draft: str, path: str) -> None:
+    """Windows replaces no file that is open or mapped. If it stays so, the new data is kept."""
+    folder, name = os.path.split(path)
+    descriptor, kept = tempfile.mkstemp(f".{name[-100:]}", "new-", folder)
+    os.close(descriptor)
+    os.replace(draft, kept)  # which no other save will clear
+    gc.collect()  # a model that has been dropped may still map the file
+    for seconds in _WAITS:
+        time.sleep(seconds)
+        with contextlib.suppress(PermissionError):
+            return os.replace(kept, path)
+    raise PermissionError(
+        f"{path} is open or mapped, in this program or another, so Windows cannot replace it. "
+        f"The new data is in {kept}. Load without mmap, or save under another name"
+    )
 
 
 def _copy_access(path: str, draft: str) -> None:

@@ -66,7 +66,7 @@ def local_tiles(model: Any, run: GloVeRun, source: Any) -> Tiles:
     else:
         matrix, keys = source, range(source.shape[0])
     words = np.array([model.wv.key_to_index.get(key, -1) for key in keys], np.int32)
-    rows = np.full(len(model.wv), -1)
+    rows = np.full(len(model.wv), -1, np.int64)
     rows[words[words >= 0]] = np.flatnonzero(words >= 0)
     contexts = words if model.summed else np.arange(len(model.context_vectors), dtype=np.int32)
     if matrix.shape[1] != len(contexts):

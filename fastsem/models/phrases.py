@@ -3,6 +3,7 @@
 import inspect
 import itertools
 import math
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from types import MappingProxyType
@@ -113,7 +114,7 @@ class _PhraseModel(TransformationABC):
     delimiter: str
     connector_words: frozenset[str]
     _unsaved = ("_kept",)
-    _kept: tuple[object, Joiner] | None = None
+    _kept: threading.local | None = None  # a joiner remembers tokens, so each thread has its own
 
     def _settings(self) -> tuple[Any, ...]:
         """All that a joiner depends on."""
@@ -124,9 +125,11 @@ class _PhraseModel(TransformationABC):
 
     def _joiner(self) -> Joiner:
         settings = self._settings()
-        if self._kept is None or self._kept[0] != settings:
-            self._kept = settings, self._new_joiner()
-        return self._kept[1]
+        kept = self._kept = self._kept or threading.local()
+        if getattr(kept, "settings", None) != settings:
+            kept.joiner, kept.settings = self._new_joiner(), settings
+        joiner: Joiner = kept.joiner
+        return joiner
 
     def _overrides(self, *methods: str) -> bool:
         """Whether a user's subclass has its own idea of phrases, which the joiner cannot follow."""

@@ -101,7 +101,7 @@ class TfidfVectorizer(sklearn_text.TfidfVectorizer, SaveLoad):  # type: ignore[m
         return features(self, documents, thread_count(None))
 
     def _count(self, found: Features) -> Bags:
-        names = found.names(np.arange(found.width))
+        names = found.names(np.arange(found.width, dtype=np.int64))
         return count_terms(found.text, look_up(names, self.vocabulary_))
 
     def _fit(self, documents: Any) -> Bags:
@@ -131,7 +131,7 @@ class TfidfVectorizer(sklearn_text.TfidfVectorizer, SaveLoad):  # type: ignore[m
         )
         if most < least:
             raise ValueError("max_df corresponds to < documents than min_df")
-        kept = np.arange(found.width)
+        kept = np.arange(found.width, dtype=np.int64)
         if least > 1 or most < documents or self.max_features or self.ngram_range[1] > 1:
             seen = TermStatistics.of([count_terms(found.text, kept.astype(np.int32))])
             kept = np.flatnonzero((max(least, 1) <= seen.dfs) & (seen.dfs <= most))

@@ -161,7 +161,7 @@ class Packer:
         items = array.ravel().tolist()
         forms = {(item.dtype, item.ndim) if type(item) is np.ndarray else None for item in items}
         if array.ndim == len(forms) == 1 and None not in forms and items[0].ndim == 1:
-            ends = self._store(np.cumsum([len(item) for item in items]), f"{path}.ends")
+            ends = self._store(np.cumsum(list(map(len, items)), dtype=np.int64), f"{path}.ends")
             return {"type": "ragged", "ends": ends, "data": self.pack(np.concatenate(items), path)}
         node = {"type": "objects", "shape": array.shape, "text": array.dtype.kind == "U"}
         return node | self._items(items, path)

@@ -147,8 +147,8 @@ class Tiles:
             release_pages(self._cells)
 
         packed = words.pack(self.bands), contexts.pack(self.bands)
-        orders = random.permutation(self.bands), random.permutation(self.bands)
-        arguments = self._cells, self._starts, *packed[0], *packed[1], *orders
+        rows, columns = (random.permutation(self.bands).astype(np.int64) for _ in packed)
+        arguments = self._cells, self._starts, *packed[0], *packed[1], rows, columns
         dim, threads = words.vectors.shape[1], min(threads, self.bands)
         cost = float(
             run_job(partial(glove.train_epoch, *arguments, dim, *settings, threads), report)

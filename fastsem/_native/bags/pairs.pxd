@@ -8,6 +8,7 @@ from libc.math cimport isfinite
 from libc.stdint cimport INT32_MAX, int32_t
 from libcpp.vector cimport vector
 
+from fastsem._native.common.gil cimport is_steady_list
 from fastsem._native.common.kernels cimport FS_PREFETCH_READ
 from fastsem._native.common.untracked cimport untracked
 
@@ -77,7 +78,7 @@ cdef inline int read_pairs(document, vector[int32_t]& ids, vector[double]& weigh
     cdef Py_ssize_t at = 0
     cdef PyObject* entry
     cdef double id, weight
-    if type(document) is not list:
+    if not is_steady_list(document):
         document = list(document)
     for at in range(min(PyList_GET_SIZE(document), 256)):
         FS_PREFETCH_READ(PyList_GET_ITEM(document, at))

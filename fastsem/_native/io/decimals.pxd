@@ -6,41 +6,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 
-cdef extern from *:
-    """
-    #include <charconv>
-    template <class T> static inline bool from_text(const char* first, const char* last, T* out) {
-        auto result = std::from_chars(first, last, *out);
-        return result.ec == std::errc() && result.ptr == last;
-    }
-    #if !defined(__cpp_lib_to_chars) && defined(_LIBCPP_VERSION)
-    /* Before version 20, libc++ reads only integers. */
-    #include <cerrno>
-    #include <cmath>
-    #include <locale>
-    #include <string>
-    template <class T> static inline bool from_c_text(const char* first, const char* last, T* out,
-                                                      T (*read)(const char*, char**, locale_t)) {
-        static const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-        const std::string text(first, last);
-        char* end;
-        errno = 0;
-        *out = read(text.c_str(), &end, plain);
-        return first < last && *first > ' ' && text.find_first_of("xX") == text.npos &&
-               end == text.c_str() + text.size() && !(errno == ERANGE && std::isinf(*out));
-    }
-    template <> inline bool from_text(const char* first, const char* last, float* out) {
-        return from_c_text(first, last, out, strtof_l);
-    }
-    template <> inline bool from_text(const char* first, const char* last, double* out) {
-        return from_c_text(first, last, out, strtod_l);
-    }
-    #endif
-    template <class T> static inline char* to_text(char* first, char* last, T value) {
-        return std::to_chars(first, last, value).ptr;
-    }
-    static const double POWERS_OF_TEN[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
-    """
+cdef extern from "decimals.h" namespace "fs":
     bint from_text[T](const char* first, const char* last, T* out) nogil
     char* to_text[T](char* first, char* last, T value) nogil
     const double* POWERS_OF_TEN

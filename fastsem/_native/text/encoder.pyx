@@ -10,6 +10,7 @@ from libcpp.algorithm cimport upper_bound
 from libcpp.vector cimport vector
 
 from fastsem._native.common.arrays cimport to_array
+from fastsem._native.common.gil cimport is_steady_list
 from fastsem._native.common.parallel cimport in_a_burst, parallel_for
 from fastsem._native.text.token_table cimport (
     LONGEST_TOKEN, MISSING, QUERIES, Query, Spelling, TokenTable, clear, find, insert, prepare,
@@ -210,7 +211,7 @@ cdef class Encoder:
             held.starts.push_back(held.starts.back() + PySequence_Fast_GET_SIZE(sentence))
         self.ids.resize(held.starts.back())
         held.table, held.ids = &self.table, self.ids.data()
-        # The GIL is kept, so no list or string can change while the threads read it.
+        # Any GIL is kept, so no list or string can change while the threads read it.
         parallel_for(in_a_burst((held.starts.back() + PIECE - 1) // PIECE, threads),
                      look_up_piece, &held)
         for at in range(held.items.size()):
@@ -339,7 +340,7 @@ def missing_token(token, place):
 
 
 cdef inline object as_sequence(sentence):
-    return sentence if type(sentence) is list or type(sentence) is tuple else as_list(sentence)
+    return sentence if is_steady_list(sentence) or type(sentence) is tuple else as_list(sentence)
 
 
 cpdef list as_list(sentence):

@@ -7,6 +7,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 from fastsem._native.text.encoder cimport Encoder, as_list, emit
+from fastsem._native.common.gil cimport is_steady_list
 from fastsem._native.common.kernels cimport FS_PREFETCH_READ
 from fastsem._native.text.phrase_table cimport PhraseTable, Word, Words, extend
 from fastsem._native.text.trie cimport ABSENT, ROOT, Trie, child, count_of, hash_of
@@ -152,7 +153,7 @@ cdef class Joiner:
     cdef list read(self, sentence, vector[int32_t]& ids, vector[Phrase]& found):
         """Fill in a sentence's ids and phrases, and return the tokens that the ids stand for."""
         cdef Encoder reader = self.reader
-        cdef list tokens = sentence if type(sentence) is list else as_list(sentence)
+        cdef list tokens = sentence if is_steady_list(sentence) else as_list(sentence)
         if len(reader.tokens) > MOST_REMEMBERED:
             reader.forget()
         try:

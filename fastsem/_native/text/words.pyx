@@ -1,8 +1,6 @@
 """Loops over Python's strings: finding the words in them, joining them and sorting them."""
 
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.object cimport PyObject
-from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 from libcpp.string cimport string
@@ -40,8 +38,8 @@ UNSPACED_RANGES = (
     (0x31F0, 0x31FF), (0x3400, 0x9FFF), (0xF900, 0xFAFF), (0xFF66, 0xFF9F), (0x20000, 0x3FFFF),
 )
 
-cdef uint8_t[0x110000] kinds     # by code point; 0 until first met
-cdef PyObject* recent[RECENT]    # by hash
+cdef uint8_t[0x110000] kinds      # by code point; 0 until first met
+cdef list recent = [""] * RECENT  # by hash
 
 
 cdef uint8_t classify(uint32_t point) except 0:
@@ -49,10 +47,10 @@ cdef uint8_t classify(uint32_t point) except 0:
     if character.isdecimal():
         kinds[point] = DIGIT
     elif character.isalnum():
-        kinds[point] = LETTER
+        unspaced = False
         for first, last in UNSPACED_RANGES:
-            if first <= point <= last:
-                kinds[point] |= UNSPACED
+            unspaced |= first <= point <= last
+        kinds[point] = LETTER | UNSPACED if unspaced else LETTER
     elif category(character)[0] == "M" or character in "\u200c\u200d":
         kinds[point] = MARK
     else:
@@ -68,11 +66,9 @@ cdef inline str interned(str text, Py_ssize_t start, Py_ssize_t end, uint32_t ha
     """The substring, from a cache of recent words, so that repeats take no further memory."""
     cdef int width = PyUnicode_KIND(text)
     cdef const char* data = <const char*>PyUnicode_DATA(text)
-    cdef PyObject** slot = &recent[hash * 0x9E3779B1U >> 16]
-    cdef Py_ssize_t at, size = end - start
-    cdef str word
-    if slot[0] != NULL and len(<str>slot[0]) == size:
-        word = <str>slot[0]
+    cdef Py_ssize_t at, size = end - start, slot = hash * 0x9E3779B1U >> 16
+    cdef str word = <str>recent[slot]
+    if len(word) == size:
         if PyUnicode_KIND(word) == width:
             if not memcmp(PyUnicode_DATA(word), data + start * width, size * width):
                 return word
@@ -84,9 +80,7 @@ cdef inline str interned(str text, Py_ssize_t start, Py_ssize_t end, uint32_t ha
                 return word
     word = PyUnicode_Substring(text, start, end)
     if size <= LONGEST_SHARED:
-        Py_INCREF(word)
-        Py_XDECREF(slot[0])
-        slot[0] = <PyObject*>word
+        recent[slot] = word
     return word
 
 
