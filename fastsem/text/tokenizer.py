@@ -48,6 +48,8 @@ def is_chunk_tokenizer(tokenizer: object) -> TypeGuard[ChunkTokenizer]:
 
 def tokens_of(tokenizer: AnyTokenizer, text: str) -> list[Any]:
     """What it gives, less the white space that some segmenters keep."""
+    if type(tokenizer) is Tokenizer:
+        return tokenizer(text)
     found = tokenizer(text) if text else []
     if not isinstance(found, (str, bytes, Mapping)):
         found = found.tolist() if hasattr(found, "tolist") else list(found)
@@ -114,15 +116,23 @@ class Tokenizer(SaveLoad):
     def __call__(self, text: str) -> list[str]:
         """Return a list of the words in the string `text`, in composed form (NFC)."""
         inside = _LETTERS_AND_DIGITS if self.digits else _LETTERS
-        found = find_words(_normalized(text), inside, 1, sys.maxsize, True, self.joiners)
-        words: Iterable[str] = map(self._fold, found)
-        if pairs := self.character_pairs and not text.isascii():
-            words = [piece for word in words for piece in character_pairs(word, self.joiners)]
+        shortest, longest, stop_words = self.min_len, self.max_len, self.stop_words
+        if text.isascii():
+            text = text.lower() if self.lowercase else str(text)
+            words = find_words(text, inside, shortest, longest, True, self.joiners)
+            return [word for word in words if word not in stop_words] if stop_words else words
+        words, pairs = [], self.character_pairs
+        for word in find_words(_normalized(text), inside, 1, sys.maxsize, True, self.joiners):
+            if word.isascii():
+                words.append(word.lower() if self.lowercase else word)
+            else:
+                word = self._fold(word)
+                words += character_pairs(word, self.joiners) if pairs else [word]
         return [
             word
             for word in words
-            if word not in self.stop_words
-            and (self.min_len <= len(word) <= self.max_len or (pairs and is_unspaced(word)))
+            if word not in stop_words
+            and (shortest <= len(word) <= longest or (pairs and is_unspaced(word)))
         ]
 
     def analyse(self, chunk: str) -> list[str]:
