@@ -28,23 +28,28 @@ class Postings:
         self._starts = self.matrix.indptr.astype(np.int64)
         documents = np.ascontiguousarray(self.matrix.indices, np.int32)
         values = np.ascontiguousarray(self.matrix.data)
-        if not len(values):  # the native code takes the address of the first
-            documents, values = np.zeros(1, np.int32), np.zeros(1, dtype)
         self._parts = self._starts, documents, values
+        if dtype == np.float32:
+            self._searcher = postings.Searcher([(*self._parts, 0, self.matrix.shape[1])])
 
     def _steps(self, queries: Bags) -> int:
         queries.within(self.matrix.shape[0], "num_features")
-        listed = (self._starts[queries.ids + 1] - self._starts[queries.ids]).sum()
-        return 4 * int(listed) if queries.documents > 1 else 0
+        if queries.documents < 2:
+            return 0
+        return 4 * int((self._starts[queries.ids + 1] - self._starts[queries.ids]).sum())
 
     def scores(self, queries: Bags) -> NDArray[Any]:
         out = np.zeros((queries.documents, self.matrix.shape[1]), self.matrix.dtype)
-        if steps := self._steps(queries) + out.size:
-            run_sized(partial(postings.score, *self._parts, queries, out), steps * bool(out.size))
+        steps = self._steps(queries) + out.size
+        if out.size and out.dtype == np.float32:
+            run_sized(partial(self._searcher.add_scores, queries, out), steps)
+        elif out.size:
+            run_sized(partial(postings.add_wide_scores, *self._parts, queries, out), steps)
         return out
 
     def best(self, queries: Bags, k: int) -> Best:
-        work = partial(postings.best, *self._parts, queries, self.matrix.shape[1], k)
+        """The matrix must be of float32."""
+        work = partial(self._searcher.best, queries, k, None)
         return Best(*run_sized(work, self._steps(queries)))
 
 
