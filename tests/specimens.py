@@ -122,6 +122,12 @@ def specimens():
             "text-index": similarities.TextIndex(CHINESE),
             "text-index-bm25": similarities.TextIndex(CHINESE, "bm25"),
             "text-index-lsa": similarities.TextIndex(CHINESE, "lsa", num_topics=4),
+            "text-index-fused": similarities.TextIndex(
+                CHINESE, "bm25+sif", ids=list("abcde"), vectors=table(["北京", "首都", "café"])
+            ),
+        },
+        lambda encoder: encoder.encode(LINES[:2]): {
+            "sentence-encoder": similarities.SentenceEncoder(wv)
         },
         lambda model: model.transform(LINES[:2] + CHINESE): {
             "tfidf-vectorizer": TfidfVectorizer(ngram_range=(1, 2), max_features=9).fit(LINES),

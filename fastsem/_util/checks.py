@@ -38,6 +38,12 @@ def positive_number(name: str, value: Any) -> float:
     return float(value)
 
 
+def fraction(name: str, value: Any) -> float:
+    if not 0 <= real_number(name, value) <= 1:
+        raise ValueError(f"{name} must be from 0 to 1, not {value!r}")
+    return float(value)
+
+
 def one_of(name: str, value: Any, literal: Any) -> None:
     """Check a value against a `Literal` type."""
     if value not in get_args(literal):

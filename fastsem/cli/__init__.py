@@ -17,7 +17,7 @@ from fastsem.cli.search import search
 from fastsem.cli.train import train
 from fastsem.text.display import printable
 
-_EXTRAS = {"sklearn": "sklearn", "matplotlib": "plot", "distributed": "dask"}
+_EXTRAS = {"sklearn": "sklearn", "matplotlib": "plot", "distributed": "dask", "Stemmer": "stem"}
 
 
 class _Commands(click.Group):

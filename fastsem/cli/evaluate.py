@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -13,7 +13,11 @@ from fastsem.cli.output import json_option, note, show
 from fastsem.cli.paths import open_model, vectors_of
 from fastsem.cli.settings import MODELS, with_defaults
 from fastsem.cli.text import raw_option, read_corpus, take_files, take_tokenizer, text_options
+from fastsem.models import Doc2Vec
+from fastsem.similarities import SentenceEncoder, TextIndex
+from fastsem.similarities.sentences import Weighting
 
+_FILE = click.Path(exists=True, dir_okay=False)
 _CONTESTANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "ppmi-svd": ("ppmi-svd", {}),
     "skip-gram": ("word2vec", {}),
@@ -37,7 +41,6 @@ def _test_options(command: Callable[..., Any]) -> Callable[..., Any]:
             "-t",
             "--tests",
             multiple=True,
-            required=True,
             type=click.Path(exists=True),
             help="Analogies (.txt), word pairs (.tsv, .csv), named entities (.conll), or a folder "
             "of them. May be repeated.",
@@ -54,23 +57,59 @@ def _scores(name: str, vectors: Any, tests: tuple[str, ...], most: int) -> list[
     return evaluation.evaluate({name: vectors}, evaluation.TestSets.at(*tests), most)
 
 
+def _sentence_scores(name: str, model: Any, tests: tuple[str, ...]) -> list[evaluation.Score]:
+    if isinstance(model, (Doc2Vec, SentenceEncoder)):
+        encoders = {"Spearman": model}
+    else:
+        vectors = vectors_of(model, name)
+        encoders = {
+            f"Spearman, {each}": SentenceEncoder(vectors, each) for each in get_args(Weighting)
+        }
+    return [
+        evaluation.Score(name, test, None, measure, *evaluation.sentence_correlation(encoder, test))
+        for test in tests
+        for measure, encoder in encoders.items()
+    ]
+
+
 @click.command()
 @click.argument("models", nargs=-1, required=True)
 @_test_options
+@click.option("--sentences", multiple=True, type=_FILE, help="Sentence pairs. May be repeated.")
+@click.option("--queries", type=_FILE, help="For indexes: lines, a table or TREC topics.")
+@click.option("--qrels", type=_FILE, help="Their relevance judgements, as TREC or BEIR has them.")
+@click.option("-n", "--topn", type=click.IntRange(min=1), help="nDCG's depth.  [default: 10]")
 def evaluate(
     models: tuple[str, ...],
     tests: tuple[str, ...],
+    sentences: tuple[str, ...],
+    queries: str | None,
+    qrels: str | None,
+    topn: int | None,
     restrict_vocab: int,
     sections: bool,
     as_json: bool,
 ) -> None:
-    """Score vectors on test sets, side by side.
+    """Score vectors on test sets, or indexes on queries, side by side.
 
     In brackets is the share of each test that the vectors cover. The rest does not count.
     """
+    if bool(queries) != bool(qrels) or (topn and not qrels):
+        raise click.UsageError("--queries and --qrels go together, and --topn needs them")
+    if not (tests or sentences or qrels):
+        raise click.UsageError("give --tests, --sentences, or --queries and --qrels")
     scores = []
     for path in models:
-        scores += _scores(path, vectors_of(open_model(path), path), tests, restrict_vocab)
+        model = open_model(path)
+        if tests:
+            scores += _scores(path, vectors_of(model, path), tests, restrict_vocab)
+        if sentences:
+            scores += _sentence_scores(path, model, sentences)
+        if queries and qrels:
+            if not isinstance(model, TextIndex):
+                raise click.ClickException(f"{path} holds a {type(model).__name__}, not an index")
+            figures = evaluation.ndcg(model, queries, qrels, topn := topn or 10)
+            scores.append(evaluation.Score(path, qrels, None, f"nDCG@{topn}", *figures))
     show(as_json, [score._asdict() for score in scores], evaluation.table(scores, sections))
 
 
@@ -93,6 +132,8 @@ def compare(
 
     They are PPMI-SVD, skip-gram, CBOW, FastText and GloVe, each as `fastsem train` would.
     """
+    if not tests:
+        raise click.UsageError("give --tests")
     evaluation.TestSets.at(*tests).check()
     text = read_corpus(take_files(corpus, settings), take_tokenizer(settings), False, settings)
     scores, seconds = [], {}

@@ -2,20 +2,19 @@
 
 import contextlib
 import time
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 from fastsem.cli import checkpoints
+from fastsem.cli.documents import index_files
 from fastsem.cli.output import json_option, note, show
 from fastsem.cli.paths import check_result, save_trained
-from fastsem.cli.search import index_files
 from fastsem.cli.settings import MODELS, accepted_by, refuse_others, with_defaults
 from fastsem.cli.text import raw_option, read_corpus, take_files, take_tokenizer, text_options
 from fastsem.corpora import EncodedCorpus, TextFiles, Tokenizer
 from fastsem.corpora.documents import EncodedDocuments
 from fastsem.formats.corpus.listing import list_files
-from fastsem.similarities.text_index import Ranking
 
 _AT_LEAST_1 = click.IntRange(min=1)
 _ON_CLUSTERS = "word2vec", "fasttext", "glove", "cooccurrence"
@@ -31,7 +30,11 @@ _OF_LSA = {
 @click.argument("corpus", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, help="Where to write; see above.")
 @click.option(
-    "-m", "--model", "name", type=click.Choice([*MODELS, *get_args(Ranking)]), default="word2vec"
+    "-m",
+    "--model",
+    "name",
+    type=click.Choice([*MODELS, "tfidf", "bm25", "lsa"]),
+    default="word2vec",
 )
 @raw_option
 @text_options
@@ -95,7 +98,7 @@ def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **opti
         words, tokens = len(getattr(model, "wv", model).index_to_key), len(text.ids)
     else:
         model = index_files(files, name, tokenizer, **{_OF_LSA[key]: given[key] for key in given})
-        words, tokens = len(model.dictionary), model.dictionary.num_pos
+        words, tokens = model.num_terms, model.num_tokens
     save_trained(model, output)
     seconds = time.perf_counter() - started
     note(f"Wrote {output}: {words:,} words from {tokens:,} tokens in {seconds:.1f} s")

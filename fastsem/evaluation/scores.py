@@ -24,7 +24,7 @@ class Score(NamedTuple):
         model: The model's name.
         test: The file's name, or its path if another test set has the same name.
         section: The section of the analogies, or None for a whole test set.
-        measure: One of "accuracy", "Spearman" and "F1".
+        measure: Its name, such as "accuracy", "Spearman" or "F1".
         value: The result, or NaN if too little of the test was covered.
         coverage: The share of the test that the vectors have words for.
     """

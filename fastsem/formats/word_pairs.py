@@ -17,7 +17,7 @@ _SAMPLE = 1000  # lines that the layout is told from
 _SCORE = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 # A first row with one of these is a faulty pair, and no title.
 _MEANT_AS_SCORE = re.compile(r"(?i)[-+.]*(?:\d.*|nan|inf\w*|n/?a|null|none|#.*|\?|)|.*\d[.,]\d+")
-_WORD_HEADING = re.compile(r"(?i)#? *(?:word|term|w)[ _-]?[12ab]")
+_WORD_HEADING = re.compile(r"(?i)#? *(?:word|term|w|sentence|text)[ _-]?[12ab]")
 _SCORE_HEADING = re.compile(
     r"(?i)(?:(?:human|mean|average|avg|gold|score|rating|sim|similarity|relatedness|simlex999)"
     r"[ _()-]*)+"

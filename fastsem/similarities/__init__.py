@@ -9,6 +9,7 @@ from fastsem.similarities.docsim import (
     WmdSimilarity,
 )
 from fastsem.similarities.hnsw import HnswIndexer
+from fastsem.similarities.sentences import SentenceEncoder
 from fastsem.similarities.termsim import (
     SparseTermSimilarityMatrix,
     TermSimilarityIndex,
@@ -20,6 +21,7 @@ from fastsem.similarities.text_index import TextIndex
 __all__ = [
     "HnswIndexer",
     "MatrixSimilarity",
+    "SentenceEncoder",
     "Similarity",
     "SoftCosineSimilarity",
     "SparseMatrixSimilarity",

@@ -1,7 +1,6 @@
 """EmbeddingVectorizer: a document as the weighted mean of its words' vectors."""
 
 import os
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -9,15 +8,14 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from fastsem import loading
-from fastsem._native.counts.products import project
+from fastsem._native.search.pooling import Pooler
 from fastsem._util.checks import one_of, positive_number
-from fastsem._util.jobs import run_sized
-from fastsem.corpora import EncodedCorpus, RawText
+from fastsem.corpora import EncodedCorpus
 from fastsem.corpora.encoded import stream
-from fastsem.corpora.sources import as_source, holds_strings
-from fastsem.corpora.terms import TermStatistics, count_terms, look_up
+from fastsem.corpora.terms import TermStatistics, count_terms
 from fastsem.models import Word2Vec
 from fastsem.models.tfidfmodel import smooth_idf
+from fastsem.similarities.sentences import encoded_documents, gathered, pooled
 from fastsem.sklearn._base import Transformer
 from fastsem.text.tokenizer import AnyTokenizer, Tokenizer
 from fastsem.vectors.norms import unit
@@ -102,12 +100,8 @@ class EmbeddingVectorizer(Transformer):
         return self._rows(self._encoded(X))
 
     def _encoded(self, documents: Any) -> EncodedCorpus:
-        if isinstance(documents, (str, bytes)) or hasattr(documents, "columns"):
-            raise ValueError("pass a list or column of documents: strings, or lists of tokens")
         tokenizer = self.tokenizer or Tokenizer(character_pairs=self._character_pairs)
-        are_strings, documents = holds_strings(documents)
-        source = RawText(documents, None, tokenizer) if are_strings else as_source(documents)
-        return EncodedCorpus(source.with_empty_lines())
+        return encoded_documents(documents, tokenizer)
 
     def _fit(self, documents: Any) -> EncodedCorpus:
         self._character_pairs = True
@@ -144,29 +138,14 @@ class EmbeddingVectorizer(Transformer):
 
     def _rows(self, text: EncodedCorpus) -> NDArray[np.float32]:
         rows = self._pooled(text)
-        if self.direction_.any():
-            rows -= np.outer(rows @ self.direction_, self.direction_)
-        return np.asarray(unit(rows) if self.normalize else rows, np.float32)
+        return unit(rows) if self.normalize else rows
 
     def _pooled(self, text: EncodedCorpus) -> NDArray[np.float32]:
-        known = [token for token in text.tokens if token in self.wv_]
-        columns = look_up(text.tokens, {token: column for column, token in enumerate(known)})
-        vectors = np.asarray(
-            self.wv_[known] if known else np.empty((0, self._n_features_out)), "f4"
-        )
-        weights = np.array([self.weights_.get(token, self.unseen_weight_) for token in known])
-        # A last column adds up the divisor: the words' weight, or for SIF their number.
-        table = np.empty((len(known), vectors.shape[1] + 1), np.float32)
-        table[:, :-1] = (unit(vectors) if self.unit_words else vectors) * weights[:, None]
-        table[:, -1] = 1 if self.weighting == "sif" else weights
-        rows, done = np.zeros((len(text), vectors.shape[1]), np.float32), 0
-        for batch, _ in stream(text, 1):
-            bags = count_terms(batch, columns)
-            sums = np.zeros((bags.documents, table.shape[1]), np.float32)
-            run_sized(partial(project, *bags, table, sums), len(bags.ids) * table.shape[1])
-            own, done = rows[done : done + len(sums)], done + len(sums)
-            np.divide(sums[:, :-1], sums[:, -1:], out=own, where=sums[:, -1:] > 0)
-        return rows
+        words, table = gathered(text.tokens, self.wv_, self.unit_words)
+        weights = np.array([self.weights_.get(word, self.unseen_weight_) for word in words], "f4")
+        direction = np.ascontiguousarray(self.direction_) if self.direction_.any() else None
+        pooler = Pooler(table, weights, self.weighting != "sif", direction)
+        return pooled(text, words, pooler, table.shape[1])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -43,6 +43,7 @@ _NAMES = {
     "strip_multiple_whitespaces strip_non_alphanum strip_numeric strip_punctuation strip_short "
     "strip_tags",
     "similarities.dense": "MatrixSimilarity",
+    "similarities.sentences": "SentenceEncoder",
     "similarities.sharded": "Shard Similarity",
     "similarities.soft_cosine": "SoftCosineSimilarity",
     "similarities.sparse": "SparseMatrixSimilarity",

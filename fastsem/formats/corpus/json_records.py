@@ -49,6 +49,15 @@ def read_json(file: Any, name: str, field: Field) -> Iterator[Texts | TokenLists
                 f"{name} is one JSON value of over {LONGEST_RECORD >> 20} MiB, which cannot be "
                 "streamed. Save it as JSON Lines, with a record on each line"
             )
+    column = _Column(name, field)
+    yield column.passage(all_records(data, name, is_one_value=True))
+    column.finish()
+
+
+def all_records(data: bytes | bytearray, name: str, is_one_value: bool) -> list[Any]:
+    """Those of a whole file: an array or a single record, or else one on each line."""
+    if not is_one_value:
+        return _records(bytes(data).splitlines(), name, 1)
     try:
         whole = json.loads(data.decode("utf-8-sig"), strict=False)
     except json.JSONDecodeError as error:
@@ -56,9 +65,7 @@ def read_json(file: Any, name: str, field: Field) -> Iterator[Texts | TokenLists
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise located(error, line, name, "line", ENCODING_ADVICE) from None
-    column = _Column(name, field)
-    yield column.passage(whole if isinstance(whole, list) else [whole])
-    column.finish()
+    return whole if isinstance(whole, list) else [whole]
 
 
 def default_field(head: bytes, name: str) -> str | None:
