@@ -92,6 +92,7 @@ FIXED = [
     Recipe("sorted-items", "fasttext-skipgram"),
     Recipe("numbered-items", "fasttext-skipgram", "alpha=0.05"),
     Recipe("small-graph", "skipgram", "sample=0 epochs=5"),
+    Recipe("long-lines", "skipgram", "negative=1"),
     Recipe("english-500k", "fasttext-cbow", "epochs=8"),
     Recipe("many-items", "cbow", "alpha=0.05"),
     Recipe("many-items", "skipgram"),

@@ -19,4 +19,4 @@ cdef class WorkerBuilder:
     cdef int make_pools(self, Worker* worker, Py_ssize_t most_tags) except -1
     cdef int make_composites(self, Worker* worker, Py_ssize_t words, subwords) except -1
     cdef Replica replica(self, layers, int which) except *
-    cdef Noise noise(self, table, int negative, bint frozen) except *
+    cdef Noise noise(self, table, int negative, Plan plan) except *

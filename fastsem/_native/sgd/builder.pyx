@@ -95,7 +95,7 @@ cdef class WorkerBuilder:
         if network.subwords:
             self.make_composites(worker, min(<Py_ssize_t>most, plan.word_count), network.subwords)
         if network.negative:
-            worker.noise = self.noise(network.alias_table, network.negative, plan.frozen)
+            worker.noise = self.noise(network.alias_table, network.negative, plan)
         if plan.softmax:
             worker.scores = <float*>self.allocate(2 * plan.target_count * sizeof(float))
         if network.documents:
@@ -168,11 +168,16 @@ cdef class WorkerBuilder:
         replica.due = <int32_t*>self.allocate(count * sizeof(int32_t))
         return replica
 
-    cdef Noise noise(self, table, int negative, bint frozen) except *:
+    cdef Noise noise(self, table, int negative, Plan plan) except *:
         cdef Noise noise
         cdef uint64_t size = 1 << int(ring_size(negative)).bit_length()
         memset(&noise, 0, sizeof(noise))
         noise.table, noise.table_size = <Alias*>self.hold(table, np.uint32), len(table)
-        noise.count, noise.read_only = negative, frozen
+        noise.count, noise.read_only = negative, plan.frozen
+        noise.sharers = FS_GROUP
+        if plan.frozen:  # one document would meet a shared set five times
+            noise.sharers = 1
+        elif plan.composition == Composition.EACH:  # a window shares already: few would be noisy
+            noise.sharers = min(negative, FS_GROUP)
         noise.ring, noise.mask = <float**>self.allocate(size * sizeof(float*)), size - 1
         return noise

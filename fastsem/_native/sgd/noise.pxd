@@ -1,4 +1,4 @@
-"""Negative samples. Each set serves FS_GROUP predictions, and stays in the cache between them.
+"""Negative samples. Each set serves a few predictions, and stays in the cache between them.
 
 Every prediction still gets its full number of independent negatives from the right distribution.
 """
@@ -6,7 +6,7 @@ Every prediction still gets its full number of independent negatives from the ri
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from fastsem._native.common.hashing cimport below, random_at
-from fastsem._native.common.kernels cimport FS_GROUP, fs_prefetch
+from fastsem._native.common.kernels cimport fs_prefetch
 from fastsem._native.sgd.replica cimport Replica, use_all
 
 
@@ -19,7 +19,8 @@ cdef struct Noise:
     const Alias* table
     uint32_t table_size
     int count  # negatives in a set
-    bint read_only  # for inference. One document would meet a shared set five times: no sharing
+    int sharers  # predictions that each set serves
+    bint read_only  # for inference
     uint64_t seed
     float** ring  # the rows drawn, by number of the draw & mask
     uint64_t mask
@@ -64,13 +65,12 @@ cdef inline float* negative(const Noise* self, Py_ssize_t which) noexcept nogil:
 
 cdef inline void next_negatives(Noise* self, Replica* weights) noexcept nogil:
     """Make ready for one more prediction."""
-    cdef int sharers = 1 if self.read_only else FS_GROUP
-    if self.served == sharers:
+    if self.served == self.sharers:
         self.served, self.first = 0, self.first + self.count
         refill(self, weights)
     cdef Py_ssize_t which = self.served
     while which < self.count:
         fs_prefetch(negative(self, SETS_AHEAD * self.count + which), weights.dim,
                     not self.read_only)
-        which += sharers
+        which += self.sharers
     self.served += 1
