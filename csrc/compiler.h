@@ -37,7 +37,12 @@
 #define FS_OUT_OF_LINE static __attribute__((noinline))
 #define FS_ALIGNED __attribute__((aligned(64)))
 #define FS_FOUR_LANES __attribute__((vector_size(16)))
-#define FS_PREFETCH_READ(address) __builtin_prefetch(address)
+/* Without the empty statement, GCC drops calls to a function that does nothing but prefetch. */
+#define FS_PREFETCH_READ(address)    \
+    do {                             \
+        __builtin_prefetch(address); \
+        __asm__ volatile("");        \
+    } while (0)
 #define fs_lowest_bit(word) __builtin_ctzll(word)
 #ifdef FS_X86
 #define FS_PREFETCH(address) __asm__ volatile("prefetchw %0" : : "m"(*(address)))

@@ -60,6 +60,7 @@ FS_INLINE vec exp_negated(vec x) {
     return mul(mul_add(square, high, mul_add(f, splat(0.69312419f), splat(1))), to_exponent(whole));
 }
 
+#include "body/classify.h"
 #include "body/glove.h"
 #include "body/rows.h"
 #include "body/search.h"
@@ -68,5 +69,5 @@ FS_INLINE vec exp_negated(vec x) {
 const fs_kernels TABLE = {
     NAME, update, update_group, update_frozen, softmax_backward, pool, scatter_add, merge,
     dots_and_norms, closeness, multiply, combine, fit_cells, dots_and_norms_half, closeness_half,
-    widen,
+    widen, softmax, logistic_errors, hash_grams, assign_points,
 };

@@ -21,6 +21,7 @@ enum {
     FS_BLOCKS = 8,    /* the most blocks in an update */
     FS_GROUP = 5,     /* inputs in a group */
     FS_PANEL = 64,    /* queries that are searched for together */
+    FS_CENTROIDS = 256, /* for each part of a quantised row */
     FS_MAX_LANES = 16 /* floats in the widest vector */
 };
 
@@ -90,14 +91,15 @@ typedef struct {
     void (*update_frozen)(const fs_block *blocks, int count, ptrdiff_t dim, float rate,
                           fs_loss *loss);
 
-    /* gradient += errors x matrix, and unless `frozen`, matrix[i] += errors[i] * input. */
+    /* gradient += errors x matrix, and unless `frozen`, matrix[i] += errors[i] * input.
+     * A row whose error is 0 costs nothing. */
     void (*softmax_backward)(const float *input, float *gradient, float *matrix,
                              const float *errors, ptrdiff_t count, ptrdiff_t dim, int frozen);
 
     /* sum = scale * (rows[0] + ... + rows[count - 1]). */
     void (*pool)(float *sum, float *const *rows, ptrdiff_t count, float scale, ptrdiff_t dim);
 
-    /* rows[i] += scale * gains[i] * gradient, then gradient = 0. */
+    /* rows[i] += scale * gains[i] * gradient, then gradient = 0. Gains of NULL are all 1. */
     void (*scatter_add)(float *gradient, float *const *rows, const float *gains, ptrdiff_t count,
                         float scale, ptrdiff_t dim);
 
@@ -135,6 +137,24 @@ typedef struct {
     /* out = matrix, from float16 to float32, and squares[i] = matrix[i] . matrix[i]. */
     void (*widen)(float *out, float *squares, const uint16_t *matrix, ptrdiff_t count,
                   ptrdiff_t dim);
+
+    /* Scores become probabilities. Returns the logarithm of the sum of their exponentials. This and
+     * `logistic_errors` need room for `count` rounded up to a multiple of FS_MAX_LANES. */
+    float (*softmax)(float *scores, ptrdiff_t count);
+
+    /* Scores that should be negative become -rate * sigmoid(score), or 0 if they are below -8. */
+    void (*logistic_errors)(float *scores, ptrdiff_t count, float rate, fs_loss *loss);
+
+    /* The buckets of the n-grams of some words, in no order and among many a -1. Returns how many
+     * numbers it wrote. A character is its `width` or fewer bytes, the first lowest. A 0 stands
+     * before and after each word, and FS_MAX_LANES + max_n more of them after the last. */
+    ptrdiff_t (*hash_grams)(int32_t *out, const uint32_t *chars, ptrdiff_t count, int width,
+                            int min_n, int max_n, uint32_t buckets);
+
+    /* For each point, the number of the nearest of FS_CENTROIDS and the squared distance to it.
+     * `points` has a row for each dimension, and `count` is a multiple of 64. */
+    void (*assign_points)(float *nearest, float *distances, const float *points, ptrdiff_t count,
+                          const float *centroids, ptrdiff_t dim);
 } fs_kernels;
 
 extern const fs_kernels fs_avx512, fs_avx2, fs_neon, fs_portable;

@@ -4,6 +4,7 @@ from fastsem import (
     corpora,
     downloader,
     evaluation,
+    fasttext,
     interfaces,
     matutils,
     models,
@@ -15,17 +16,20 @@ from fastsem import (
 from fastsem.config import show_config
 from fastsem.loading import load
 from fastsem.patch import patch_gensim
+from fastsem.patch.fasttext import patch_fasttext
 
 __version__ = "0.4.0"
 __all__ = [
     "corpora",
     "downloader",
     "evaluation",
+    "fasttext",
     "interfaces",
     "load",
     "matutils",
     "models",
     "parsing",
+    "patch_fasttext",
     "patch_gensim",
     "plot",
     "show_config",

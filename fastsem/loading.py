@@ -9,7 +9,8 @@ from fastsem.formats.container import MapMode
 from fastsem.formats.files import Source, name_of, reading
 from fastsem.formats.kinds import Kind, kind_of, read_head
 from fastsem.formats.vector_csv import longer_head
-from fastsem.models.fasttext import from_facebook
+from fastsem.models.classifier import TextClassifier
+from fastsem.models.fasttext import QuantizedFastTextKeyedVectors, from_facebook
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.storage.names import Trusted
 from fastsem.storage.saveload import load_object
@@ -34,7 +35,8 @@ def load(
         verify_mapped: Whether to check mapped arrays for damage, which reads the file once.
 
     Returns:
-        The model, or a `KeyedVectors` for a file of vectors.
+        The model, or a `KeyedVectors` for a file of vectors. A supervised model of fastText's is a
+        `TextClassifier`.
 
     Raises:
         ValueError: The file is damaged, of an unknown kind, or names something that is not trusted;
@@ -52,7 +54,7 @@ def load(
         head = read_head(file)
         kind = kind_of(head)
         if kind is Kind.FACEBOOK:
-            return from_facebook(facebook.read(file, head, source, "utf-8", mmap))
+            return of_facebook(facebook.read(file, head, source, mmap))
         if kind not in (Kind.TEXT, Kind.BINARY, *vector_formats.READERS):
             return load_object(file, head, source, mmap, trusted, verify_mapped)
         if mmap:
@@ -61,3 +63,11 @@ def load(
         if found := vector_formats.read(file, head, source, kind):
             return KeyedVectors._from_file(*found, source)
         return KeyedVectors._read(file, head, source, np.float32, kind is Kind.BINARY)
+
+
+def of_facebook(saved: facebook.Model) -> Any:
+    if saved.header.model == facebook.SUPERVISED:
+        return TextClassifier._from_facebook(saved)
+    if isinstance(saved.inputs, facebook.Codes):
+        return QuantizedFastTextKeyedVectors._from_facebook(saved)
+    return from_facebook(saved)

@@ -107,6 +107,26 @@ def facebook(folder):
     return [*samples, version_11, oldest], read
 
 
+def quantized(folder):
+    """Facebook's own classifiers, of every loss, and quantised word vectors."""
+    modes = itertools.cycle([None, "r"])
+
+    def read(path):
+        model = fastsem.load(path, next(modes))
+        if isinstance(model, models.TextClassifier):
+            model.predict(["the cat sat", "한국 é", ""], k=2)
+            model.predict_proba("the mat")
+        elif "cats" in (vectors := getattr(model, "wv", model)):
+            vectors["cats"]
+
+    lines, small = list(map(" ".join, TEXT)), {"vector_size": 1, "bucket": 9, "max_n": 3}
+    model = models.TextClassifier(lines, list("abc" * 2), word_ngrams=2, **small)
+    vectors = models.FastText(TEXT, min_count=1, **small).wv.quantize()
+    savers = model.quantize(8, outputs=True).save_facebook, vectors.save_facebook
+    given = (Path(__file__).parent / "data" / "fasttext").glob("*.[bf]*")
+    return [*written(folder, *savers), *(path.read_bytes() for path in sorted(given))], read
+
+
 def stanford(folder):
     def read(path):
         for name, part in zip(
@@ -206,7 +226,7 @@ PARSERS = {
     parser.__name__: parser
     for parser in (
         *(corpus, mediawiki, word_pairs, stanford, matrix_market),
-        *(word2vec, facebook, arrays, parquet, csv, saved),
+        *(word2vec, facebook, quantized, arrays, parquet, csv, saved),
     )
 }
 

@@ -20,7 +20,7 @@ from fastsem.evaluation import WordSenses
 from fastsem.models.callbacks import Checkpoint
 from fastsem.models.doc2vec import TaggedDocument
 from fastsem.models.phrases import FrozenPhrases
-from fastsem.sklearn import EmbeddingVectorizer, LsaTransformer, TfidfVectorizer
+from fastsem.sklearn import EmbeddingVectorizer, FastTextClassifier, LsaTransformer, TfidfVectorizer
 
 #: Even sentences have the words a0 to a5, and odd ones b0 to b5.
 TEXT = [[f"{'ab'[n % 2]}{(n // 2 + i * i) % 6}" for i in range(3 + n % 5)] for n in range(60)]
@@ -28,6 +28,7 @@ LONG_TEXT = TEXT * 300  # a stream of it has two batches
 LINES = [" ".join(words) for words in TEXT]
 CHINESE = ["我住在北京。", "北京 是首都", "東京タワーへ行く", "ภาษาไทย ง่าย", "Beijing 北京, Café"]
 TINY = {"vector_size": 3, "min_count": 1, "epochs": 2, "workers": 1}
+LABELS, NGRAMS = [words[0][0] for words in TEXT], {"word_ngrams": 2, "max_n": 2, "bucket": 50}
 BAG = [(0, 2), (1, 1), (4, 3)]
 PICKLED = "word2vec fasttext doc2vec glove many-keys dictionary tfidf phrases text-index".split()  # noqa: SIM905
 
@@ -74,6 +75,16 @@ def specimens():
         lambda model: (words_of(model), getattr(model, "wv", model)["a0b1"]): {
             "fasttext": (fasttext := models.FastText(TEXT, **TINY, bucket=50)),
             "fasttext-vectors": fasttext.wv,
+        },
+        lambda model: (model["a0b1"], model.most_similar("a0", topn=2)): {
+            "quantized-vectors": fasttext.wv.quantize(part_size=2),
+        },
+        lambda model: (model.labels, model.predict_proba(LINES[:2])): {
+            "classifier": (classifier := models.TextClassifier(LINES, LABELS, **TINY, **NGRAMS)),
+            "quantized-classifier": classifier.quantize(20, outputs=True),
+        },
+        lambda model: model.predict_proba(LINES[:2]): {
+            "fasttext-classifier": FastTextClassifier(n_jobs=1).fit(LINES, LABELS)
         },
         documents_of: {
             "doc2vec": models.Doc2Vec(tagged(TEXT), **TINY),

@@ -20,6 +20,7 @@ from fastsem.test.utils import common_corpus, common_dictionary, common_texts
 PUBLIC_MODULES = sorted(
     {name.replace("gensim", "fastsem") for name in MIRRORED}
     | {f"fastsem.{name}" for name in ("distributed", "evaluation", "plot", "sklearn")}
+    | {f"fastsem.{name}" for name in ("fasttext.FastText", "fasttext.util", "models.classifier")}
 )
 MODULES = [
     module.name

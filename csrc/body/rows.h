@@ -32,16 +32,18 @@ FS_INLINE void spread_block(float *gradient, int last, float *const *rows, const
                             int m, float scale, ptrdiff_t dim) {
     float *x[FS_INPUTS];
     vec scaled[FS_INPUTS];
-    EACH(i, m) x[i] = rows[i], scaled[i] = splat(scale * gains[i]);
+    EACH(i, m) x[i] = rows[i], scaled[i] = splat(gains ? scale * gains[i] : scale);
     ALONG(dim, spread_step(gradient, last, x, scaled, m, at, n));
 }
 
 static void scatter_add(float *gradient, float *const *rows, const float *gains, ptrdiff_t count,
                         float scale, ptrdiff_t dim) {
     if (!count) memset(gradient, 0, dim * sizeof(float));
-    for (; count > 0; count -= FS_INPUTS, rows += FS_INPUTS, gains += FS_INPUTS)
+    for (; count > 0; count -= FS_INPUTS, rows += FS_INPUTS) {
         WITH_CONSTANT(count < FS_INPUTS ? count : FS_INPUTS,
                       spread_block(gradient, count <= FS_INPUTS, rows, gains, m, scale, dim));
+        if (gains) gains += FS_INPUTS;
+    }
 }
 
 FS_INLINE void merge_step(float *shared, float *copy, float *base, float share, int n) {

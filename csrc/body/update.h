@@ -163,18 +163,35 @@ static void update_frozen(const fs_block *blocks, int count, ptrdiff_t dim, floa
     for (int i = 0; i < count; i++) take_single_steps(errors[i], blocks + i, 0, 1, dim);
 }
 
-FS_INLINE void exchange_step(const float *input, float *gradient, float *matrix,
-                             const float *errors, ptrdiff_t count, ptrdiff_t dim, int frozen, int n) {
-    vec x = load(input, n), moved = splat(0);
-    for (ptrdiff_t i = 0; i < count; i++, matrix += dim) {
-        vec y = load(matrix, n);
-        moved = mul_add(splat(errors[i]), y, moved);
-        if (!frozen) store(matrix, mul_add(splat(errors[i]), x, y), n);
+FS_INLINE void backward_step(const float *input, float *gradient, float *const *rows,
+                             const vec *errors, int m, int frozen, ptrdiff_t at, int n) {
+    vec x = load(input + at, n), moved = splat(0);
+    EACH(i, m) {
+        vec y = load(rows[i] + at, n);
+        moved = mul_add(errors[i], y, moved);
+        if (!frozen) store(rows[i] + at, mul_add(errors[i], x, y), n);
     }
-    store(gradient, add(load(gradient, n), moved), n);
+    store(gradient + at, add(load(gradient + at, n), moved), n);
+}
+
+FS_INLINE void backward_rows(const float *input, float *gradient, float *matrix,
+                             const float *errors, const int *chosen, int m, ptrdiff_t dim,
+                             int frozen) {
+    float *rows[FS_INPUTS];
+    vec steps[FS_INPUTS];
+    EACH(i, m) rows[i] = matrix + chosen[i] * dim, steps[i] = splat(errors[chosen[i]]);
+    ALONG(dim, backward_step(input, gradient, rows, steps, m, frozen, at, n));
 }
 
 static void softmax_backward(const float *input, float *gradient, float *matrix,
                              const float *errors, ptrdiff_t count, ptrdiff_t dim, int frozen) {
-    ALONG(dim, exchange_step(input + at, gradient + at, matrix + at, errors, count, dim, frozen, n));
+    enum { ROWS = 1024 };
+    int chosen[ROWS];
+    for (; count > 0; count -= ROWS, matrix += ROWS * dim, errors += ROWS) {
+        int size = 0;
+        for (int i = 0; i < (count < ROWS ? count : ROWS); i++) chosen[size] = i, size += errors[i] != 0;
+        for (int at = 0; at < size; at += FS_INPUTS)
+            WITH_CONSTANT(size - at < FS_INPUTS ? size - at : FS_INPUTS,
+                          backward_rows(input, gradient, matrix, errors, chosen + at, m, dim, frozen));
+    }
 }

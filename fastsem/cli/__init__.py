@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import fastsem
+from fastsem.cli.classifier import classify
 from fastsem.cli.demo import demo
 from fastsem.cli.evaluate import compare, evaluate
 from fastsem.cli.files import convert, info
@@ -46,7 +47,20 @@ def _explained(error: Exception) -> str | None:
 
 @click.group(
     cls=_Commands,
-    commands=[train, similar, analogy, evaluate, compare, plot, search, convert, info, run, demo],
+    commands=[
+        train,
+        similar,
+        analogy,
+        evaluate,
+        compare,
+        plot,
+        search,
+        classify,
+        convert,
+        info,
+        run,
+        demo,
+    ],
     context_settings={"show_default": True, "help_option_names": ["-h", "--help"]},
 )
 @click.version_option(fastsem.__version__)

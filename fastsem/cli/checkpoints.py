@@ -46,17 +46,19 @@ def rescuing(output: str) -> Iterator[None]:
         raise click.ClickException(f"wrote {output}, but {error.strerror}") from error
 
 
-def saved_model(name: str, given: dict[str, Any]) -> Any:
+def saved_model(name: str, given: dict[str, Any], kind: Any = None) -> Any:
     """The model to resume, if there is one."""
     if (path := given.get("checkpoint")) is None or not os.path.exists(path):
         return None
-    model = fastsem.load(path)
-    if type(model) is not MODELS[name]:
+    model: Any = fastsem.load(path)
+    if type(model) is not (kind or MODELS[name]):
         raise click.ClickException(f"{path} holds a {type(model).__name__}, and --model is {name}")
     for key in given.keys() - OPTIONS:
         if key in ("workers", "memory_limit"):
             setattr(model, key, given[key])
-        elif (saved := getattr(model, key, getattr(model.wv, key, given[key]))) != given[key]:
+        elif (
+            saved := getattr(model if kind or hasattr(model, key) else model.wv, key, given[key])
+        ) != given[key]:
             raise click.ClickException(f"{path} was begun with {key} {saved}, not {given[key]}")
     note(f"Resuming from {path}")
     return model

@@ -9,11 +9,12 @@ from typing import Any, get_args
 import click
 
 from fastsem import evaluation
+from fastsem.cli.classifier import evaluate_classifiers, evaluation_options
 from fastsem.cli.output import json_option, note, show
 from fastsem.cli.paths import open_model, vectors_of
 from fastsem.cli.settings import MODELS, with_defaults
 from fastsem.cli.text import raw_option, read_corpus, take_files, take_tokenizer, text_options
-from fastsem.models import Doc2Vec
+from fastsem.models import Doc2Vec, TextClassifier
 from fastsem.similarities import SentenceEncoder, TextIndex
 from fastsem.similarities.sentences import Weighting
 
@@ -43,7 +44,7 @@ def _test_options(command: Callable[..., Any]) -> Callable[..., Any]:
             multiple=True,
             type=click.Path(exists=True),
             help="Analogies (.txt), word pairs (.tsv, .csv), named entities (.conll), or a folder "
-            "of them. May be repeated.",
+            "of them; for a classifier, labelled documents. May be repeated.",
         ),
     ):
         command = option(command)
@@ -79,6 +80,7 @@ def _sentence_scores(name: str, model: Any, tests: tuple[str, ...]) -> list[eval
 @click.option("--queries", type=_FILE, help="For indexes: lines, a table or TREC topics.")
 @click.option("--qrels", type=_FILE, help="Their relevance judgements, as TREC or BEIR has them.")
 @click.option("-n", "--topn", type=click.IntRange(min=1), help="nDCG's depth.  [default: 10]")
+@evaluation_options
 def evaluate(
     models: tuple[str, ...],
     tests: tuple[str, ...],
@@ -89,8 +91,9 @@ def evaluate(
     restrict_vocab: int,
     sections: bool,
     as_json: bool,
+    **options: Any,
 ) -> None:
-    """Score vectors on test sets, or indexes on queries, side by side.
+    """Score vectors or classifiers on test sets, or indexes on queries, side by side.
 
     In brackets is the share of each test that the vectors cover. The rest does not count.
     """
@@ -98,9 +101,14 @@ def evaluate(
         raise click.UsageError("--queries and --qrels go together, and --topn needs them")
     if not (tests or sentences or qrels):
         raise click.UsageError("give --tests, --sentences, or --queries and --qrels")
-    scores = []
+    scores: list[evaluation.Score] = []
     for path in models:
         model = open_model(path)
+        if isinstance(model, TextClassifier) and not (scores or sentences or qrels):
+            evaluate_classifiers(models, tests, options, as_json)
+            return
+        if any(value is not None for value in options.values()):
+            raise click.UsageError(f"some options are for classifiers, and {path} is not one")
         if tests:
             scores += _scores(path, vectors_of(model, path), tests, restrict_vocab)
         if sentences:

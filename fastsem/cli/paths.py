@@ -12,8 +12,8 @@ from fastsem.formats.files import descriptor_of, local_path, plain_path, reading
 from fastsem.formats.kinds import Kind, kind_of, read_head
 from fastsem.formats.vector_arrays import keys_path
 from fastsem.formats.vector_formats import WRITERS, check_ending, ending_of
-from fastsem.models import FastText, KeyedVectors
-from fastsem.models.fasttext import check_whole, save_facebook_model
+from fastsem.models import FastText, KeyedVectors, TextClassifier
+from fastsem.models.fasttext import QuantizedFastTextKeyedVectors, save_facebook_model
 
 
 def kind_of_file(path: str) -> Kind | None:
@@ -58,11 +58,28 @@ def key_for(word: str, vectors: KeyedVectors) -> Any:
     return word
 
 
+def quantized(model: Any, settings: dict[str, Any]) -> Any:
+    """What a .ftz holds of a model."""
+    vectors = model if isinstance(model, TextClassifier) else getattr(model, "wv", model)
+    if isinstance(vectors, QuantizedFastTextKeyedVectors) or getattr(
+        vectors, "is_quantized", False
+    ):
+        if settings:
+            raise ValueError("the model is already quantised")
+        return vectors
+    if not hasattr(vectors, "quantize"):
+        raise ValueError(f"a .ftz holds a classifier or FastText, not a {type(model).__name__}")
+    return vectors.quantize(**settings)
+
+
 def save_model(model: Any, output: str) -> None:
     """In the format that the name promises. `check_result` says whether there is one."""
-    ending, vectors = ending_of(output), getattr(model, "dv", getattr(model, "wv", model))
-    if ending == ".model" or not isinstance(vectors, KeyedVectors):
-        check_whole(model)
+    ending = ending_of(output)
+    if ending == ".ftz" or (ending == ".bin" and hasattr(model, "save_facebook")):
+        (quantized(model, {}) if ending == ".ftz" else model).save_facebook(output)
+        return
+    vectors = ending != ".model" and getattr(model, "dv", getattr(model, "wv", model))
+    if not isinstance(vectors, KeyedVectors):
         model.save(output)
     elif ending == ".bin" and isinstance(model, FastText):
         save_facebook_model(model, output)
@@ -82,10 +99,15 @@ def save_trained(model: Any, output: str) -> None:
         raise click.ClickException(f"{error}. The model is saved as {spare} instead") from error
 
 
-def check_result(output: str, inputs: Iterable[Any], has_vectors: bool = True) -> None:
+def check_result(
+    output: str, inputs: Iterable[Any], has_vectors: bool = True, can_quantize: bool = False
+) -> None:
     """`check_output`, for a model or its vectors: the name must promise a format that fits."""
-    check_ending(output)
     ending, inputs = ending_of(output), list(inputs)
+    if ending == ".ftz" and not can_quantize:
+        raise click.ClickException(f"only a classifier or FastText can be written as {output}")
+    if ending != ".ftz":
+        check_ending(output)
     if not has_vectors and ending in (".txt", ".vec", ".kv", *WRITERS):
         raise click.ClickException(
             f"{ending} is for vectors, and this is to be a saved model: end {output} in .model"

@@ -17,13 +17,21 @@ from fastsem.text.stop_words import language_of
 _PUNCTUATED = re.compile(r"[^\W\d]{3}[.,]$")
 
 
-def text_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def file_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for option in (
         click.option("--encoding", help="Of text that is not UTF-8."),
         click.option("--field", help="A table's column; or, with no header, its number from 0."),
         click.option(
             "--format", type=click.Choice(get_args(Format)), help="[default: each file's]"
         ),
+    ):
+        command = option(command)
+    return command
+
+
+def text_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    command = file_options(command)
+    for option in (
         click.option("--stop-words", metavar="LANGUAGE|FILE", help="Leave these out."),
         click.option("--strip-accents", is_flag=True, help="Remove accents."),
         click.option("--keep-case", is_flag=True, help="Do not lower-case."),

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from fastsem.cli import checkpoints
+from fastsem.cli import checkpoints, classifier
 from fastsem.cli.documents import index_files
 from fastsem.cli.output import json_option, note, show
 from fastsem.cli.paths import check_result, save_trained
@@ -33,7 +33,7 @@ _OF_LSA = {
     "-m",
     "--model",
     "name",
-    type=click.Choice([*MODELS, "tfidf", "bm25", "lsa"]),
+    type=click.Choice([*MODELS, "classifier", "tfidf", "bm25", "lsa"]),
     default="word2vec",
 )
 @raw_option
@@ -62,6 +62,7 @@ _OF_LSA = {
 @click.option("--checkpoint", metavar="FILE", help="Save the model here while training.")
 @click.option("--checkpoint-every", type=click.FloatRange(0), help="Seconds.  [default: 600]")
 @click.option("--resume", is_flag=True, default=None, help="Go on from the checkpoint, if any.")
+@classifier.training_options
 @json_option
 def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **options: Any) -> None:
     """Train a model on text with a sentence or document in each line or row.
@@ -75,15 +76,24 @@ def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **opti
     FastText; and otherwise word2vec's text. Add .gz, .bz2, .xz or .zst to compress it. Doc2Vec
     writes the vectors of the lines, by number. tfidf, bm25 and lsa make an index of raw text for
     `fastsem search`.
+
+    A classifier learns from lines such as "__label__spam Buy now", or from a table with
+    --label-field. Write it as .model, as fastText's .bin, or quantised as .ftz. Its defaults are
+    fastText's: --alpha 0.1, --min-count 1, and no character n-grams.
     """
-    tokenizer = take_tokenizer(options, always=name not in MODELS)
+    tokenizer = take_tokenizer(options, always=name not in (*MODELS, "classifier"))
     files = take_files(corpus, options)
     given = {key: value for key, value in options.items() if value is not None}
+    if name == "classifier":
+        if tokenizer:
+            raise click.UsageError("a classifier reads words as they stand, with no --raw")
+        classifier.train_classifier(files, output, given, as_json)
+        return
     refuse_others(given, _accepted(name), name)
     if "scheduler" in given:
         _check_cluster(corpus, given)
     sources = _files_here(corpus) if "scheduler" in given else files.input_files
-    check_result(output, sources, has_vectors=name in MODELS and name != "cooccurrence")
+    check_result(output, sources, name in MODELS and name != "cooccurrence", name == "fasttext")
     checkpoints.check(given, output, sources)
     started = time.perf_counter()
     if "scheduler" in given:

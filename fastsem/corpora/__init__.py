@@ -3,6 +3,7 @@
 from fastsem.corpora.dictionary import Dictionary
 from fastsem.corpora.encoded import EncodedCorpus
 from fastsem.corpora.files import TextFiles
+from fastsem.corpora.labeled import LabeledTexts
 from fastsem.corpora.mmcorpus import MmCorpus
 from fastsem.corpora.raw import RawText
 from fastsem.corpora.readers import LineSentence, PathLineSentences, Text8Corpus
@@ -13,6 +14,7 @@ from fastsem.text.tokenizer import Tokenizer
 __all__ = [
     "Dictionary",
     "EncodedCorpus",
+    "LabeledTexts",
     "LineSentence",
     "MmCorpus",
     "PathLineSentences",

@@ -92,6 +92,11 @@ class SentShard(NamedTuple):
 Shards = tuple[Sequence[FileShard | SentShard], int]
 
 
+def absolute(path: str) -> str:
+    """For a worker, which has a working directory and a home of its own."""
+    return os.path.abspath(path) if local_path(path) and path[:1] != "~" else path
+
+
 def shards_for(
     team: Team, corpus: Any, tokenizer: AnyTokenizer | None, shard_bytes: int | None
 ) -> Shards:
@@ -105,7 +110,7 @@ def shards_for(
     files, tokenizer = (corpus.corpus, corpus.tokenizer) if is_raw else (corpus, None)
     if type(files) is not TextFiles or not all(isinstance(path, str) for path in files.paths):
         return _sent(EncodedCorpus(corpus), shard_bytes, threads)
-    paths = [os.path.abspath(p) if local_path(p) and p[:1] != "~" else p for p in files.paths]
+    paths = list(map(absolute, files.paths))
     cut = partial(split, paths, files.reader, tokenizer, shard_bytes, threads)
     found: Shards = team.client.submit(cut, pure=False).result()
     return found

@@ -15,6 +15,7 @@ from fastsem.models import (
     word2vec,
 )
 from fastsem.models.bm25model import AtireBM25Model, LuceneBM25Model, OkapiBM25Model
+from fastsem.models.classifier import TextClassifier
 from fastsem.models.cooccurrence import Cooccurrence
 from fastsem.models.doc2vec import Doc2Vec
 from fastsem.models.fasttext import FastText
@@ -42,6 +43,7 @@ __all__ = [
     "OkapiBM25Model",
     "Phrases",
     "PpmiSvd",
+    "TextClassifier",
     "TfidfModel",
     "VocabTransform",
     "Word2Vec",

@@ -13,6 +13,7 @@ from fastsem._util.arrays import offsets
 from fastsem._util.checks import whole_number
 from fastsem._util.gensim import import_gensim
 from fastsem.formats.finite import first_not_finite
+from fastsem.models._quantized_vectors import QuantizedFastTextKeyedVectors, quantize_subwords
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.vectors.growth import grown_locks, initial_vectors, writable
 from fastsem.vectors.ngrams import Hashes, Matrix, add_rows, hash_words
@@ -202,6 +203,21 @@ class FastTextKeyedVectors(KeyedVectors):
         self.vectors_vocab_lockf = vars(self).pop("vectors_lockf")
         self._solve_own_rows(list(range(len(self))))
 
+    def quantize(self, cutoff: int = 0, part_size: int = 4) -> QuantizedFastTextKeyedVectors:
+        """Make a much smaller, read-only copy, which answers queries from its codes.
+
+        Args:
+            cutoff: Keep only so many buckets; by default all that the known words use.
+            part_size: How many dimensions share a byte.
+
+        Returns:
+            The copy, with every known word.
+
+        Raises:
+            ValueError: If there are no vectors.
+        """
+        return quantize_subwords(self, cutoff, part_size)
+
     def to_gensim(self) -> Any:
         """Convert to gensim.
 
@@ -261,6 +277,13 @@ class FastTextKeyedVectors(KeyedVectors):
 
     def _bucket_vectors(self, buckets: NDArray[np.int64]) -> Matrix:
         return self._ngram_sums(Hashes(np.arange(len(buckets) + 1, dtype=np.int64), buckets))
+
+    def _stored_rows(self, rows: NDArray[np.int64], kept: NDArray[np.int64] | None) -> Matrix:
+        """Rows as Facebook's files number them: the words', then all buckets' or those `kept`."""
+        found, own = np.empty((len(rows), self.vector_size), np.float32), rows < len(self)
+        found[own], places = self.vectors_vocab[rows[own]], rows[~own] - len(self)
+        found[~own] = self._bucket_vectors(places if kept is None else kept[places])
+        return found
 
     def _invalidate(self) -> None:
         vars(self).pop("vectors", None)

@@ -16,6 +16,7 @@ from fastsem.formats.finite import check_finite
 from fastsem.formats.kinds import read_head
 from fastsem.models._fasttext_vectors import FastTextKeyedVectors
 from fastsem.models._output_layer import OutputLayer, engine_weights
+from fastsem.models._quantized_vectors import QuantizedFastTextKeyedVectors
 from fastsem.models.word2vec import Word2Vec
 from fastsem.training.callbacks import CallbackAny2Vec
 from fastsem.training.huffman import build_tree
@@ -32,6 +33,7 @@ from fastsem.vectors.ngrams import (
 __all__ = [
     "FastText",
     "FastTextKeyedVectors",
+    "QuantizedFastTextKeyedVectors",
     "compute_ngrams",
     "compute_ngrams_bytes",
     "ft_hash_bytes",
@@ -180,9 +182,16 @@ class FastText(Word2Vec):
 
 def load_facebook_vectors(
     path: Source, encoding: str = "utf-8", mmap: MapMode | None = None
-) -> FastTextKeyedVectors:
-    """The `wv` of `load_facebook_model`, which describes `path`, `encoding` and `mmap`."""
-    return load_facebook_model(path, encoding, mmap).wv
+) -> Any:
+    """The `wv` of `load_facebook_model`, which describes `path`, `encoding` and `mmap`.
+
+    A quantised file (.ftz) gives `QuantizedFastTextKeyedVectors`, whose words must be UTF-8.
+    """
+    with reading(path) as file:
+        saved = facebook.read(file, read_head(file), path, mmap)
+    if isinstance(saved.inputs, facebook.Codes):
+        return QuantizedFastTextKeyedVectors._from_facebook(saved)
+    return from_facebook(saved, encoding).wv
 
 
 def load_facebook_model(
@@ -196,17 +205,24 @@ def load_facebook_model(
         mmap: With "r" it opens at once, but must not be overwritten in place while it is open.
 
     Returns:
-        A model that can be trained further. Of a supervised one, only the word vectors are kept.
+        A model that can be trained further. Of a supervised one, only the word vectors are kept:
+        `fastsem.load` gives its `TextClassifier`.
 
     Raises:
         ValueError: The file is damaged, quantised or of another kind.
     """
     with reading(path) as file:
-        return from_facebook(facebook.read(file, read_head(file), path, encoding, mmap))
+        return from_facebook(facebook.read(file, read_head(file), path, mmap), encoding)
 
 
-def from_facebook(saved: facebook.Model) -> FastText:
-    header, known = saved.header, len(saved.words)
+def from_facebook(saved: facebook.Model, encoding: str = "utf-8") -> FastText:
+    if isinstance(saved.inputs, facebook.Codes):
+        raise ValueError(
+            "this fastText model is quantised (.ftz), so it cannot be trained: "
+            "open it with fastsem.load or load_facebook_vectors"
+        )
+    header, known = saved.header, saved.dictionary.word_count
+    words, counts = saved.dictionary.decoded(encoding)[:known], saved.dictionary.counts[:known]
     unsupervised = header.model != facebook.SUPERVISED
     hs = unsupervised and header.loss == facebook.HIERARCHICAL
     model = FastText(
@@ -225,23 +241,23 @@ def from_facebook(saved: facebook.Model) -> FastText:
         workers=-1,
     )
     wv = model.wv
-    wv.index_to_key, wv.vectors_vocab = saved.words, saved.inputs[:known]
+    wv.index_to_key, wv.vectors_vocab = words, saved.inputs[:known]
     wv.vectors_ngrams = saved.inputs[known : known + wv.bucket]
-    if saved.version < facebook.VERSION and wv.bucket and END_OF_SENTENCE in saved.words:
+    if saved.version < facebook.VERSION and wv.bucket and END_OF_SENTENCE in words:
         # It had n-grams then, and has none now: its own row takes the mean of them all.
-        row = saved.words.index(END_OF_SENTENCE)
+        row = words.index(END_OF_SENTENCE)
         grams = compute_ngrams_bytes(END_OF_SENTENCE, wv.min_n, wv.max_n)
         rows = [row, *(known + ft_hash_bytes(gram) % wv.bucket for gram in grams)]
         wv.vectors_vocab[row] = saved.inputs[rows].mean(axis=0)
     wv._is_unchecked, model._lacks_classifier = saved.is_mapped, not unsupervised
     del wv.key_to_index
     wv._invalidate()
-    wv.expandos.update(count=saved.counts, sample_int=keep_chances(saved.counts, model.sample))
+    wv.expandos.update(count=counts, sample_int=keep_chances(counts, model.sample))
     if hs:
-        wv.expandos.update(build_tree(saved.counts).attributes())
+        wv.expandos.update(build_tree(counts).attributes())
     outputs = saved.outputs if unsupervised else np.zeros((known, header.dim), np.float32)
     setattr(model, "syn1" if hs else "syn1neg", outputs)
-    model.corpus_total_words = saved.tokens
+    model.corpus_total_words = saved.dictionary.tokens
     return model
 
 
@@ -250,7 +266,7 @@ def check_whole(model: object) -> None:
     if getattr(model, "_lacks_classifier", False):
         raise ValueError(
             "this is a supervised fastText model, and the file would lack its classifier; "
-            "write only its word vectors, as .vec or .kv"
+            "open it with fastsem.load to keep that, or write only its word vectors"
         )
 
 
@@ -291,9 +307,8 @@ def save_facebook_model(
         lr_update_rate=lr_update_rate,
         sample=model.sample,
     )
-    dictionary = facebook.format_dictionary(
-        wv.index_to_key, model._counts(), model.corpus_total_words, encoding
-    )
+    spellings = facebook.spell(wv.index_to_key, encoding)
+    dictionary = facebook.Dictionary(spellings, model._counts(), len(wv), model.corpus_total_words)
     buckets = (
         wv._bucket_vectors(np.arange(start, min(start + _EXPORTED_BUCKETS, wv.bucket)))
         for start in range(0, wv.bucket, _EXPORTED_BUCKETS)

@@ -24,9 +24,10 @@ _NAMES = {
     "matutils._measures": "unitvec",
     "models.bm25model": "AtireBM25Model LuceneBM25Model OkapiBM25Model",
     "models.callbacks": "CallbackAny2Vec Checkpoint",
+    "models.classifier": "TextClassifier",
     "models.cooccurrence": "Cooccurrence",
     "models.doc2vec": "Doc2Vec",
-    "models.fasttext": "FastText FastTextKeyedVectors",
+    "models.fasttext": "FastText FastTextKeyedVectors QuantizedFastTextKeyedVectors",
     "models.glove": "GloVe",
     "models.keyedvectors": "KeyedVectors",
     "models.logentropy_model": "LogEntropyModel",
@@ -51,12 +52,15 @@ _NAMES = {
     "WordEmbeddingSimilarityIndex",
     "similarities.text_index": "TextIndex",
     "similarities.wmd": "WmdSimilarity",
+    "sklearn.classifier": "FastTextClassifier",
     "sklearn.embedding": "EmbeddingVectorizer",
     "sklearn.lsa": "LsaTransformer",
     "sklearn.tfidf": "TfidfVectorizer",
     "storage.saveload": "SaveLoad",
     "text.simple": "deaccent simple_preprocess simple_tokenize tokenize",
     "text.tokenizer": "Tokenizer",
+    "vectors.features": "Features",
+    "vectors.quantized": "QuantizedMatrix",
 }
 
 #: By stored name, the module and name under which it is defined today, where that is another.

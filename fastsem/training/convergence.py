@@ -44,3 +44,14 @@ ROUNDS_PER_WORKER, MOST_ROUNDS = 5, 40
 #: The sigmoid's slope is at most so many times the loss that it leads to, on average. Too high a
 #: guess slows a cluster's learning a little, while half of the true slope diverges.
 SLOPE_PER_LOSS = 0.36
+
+#: The length at which a classifier's output vectors start.
+LABEL_LENGTH = 1.0
+#: As WORDS_PER_THREAD, for a classifier's documents.
+DOCUMENTS_PER_THREAD = 20_000
+#: The rows of the documents that a classifier's thread claims at once.
+CLAIMED_ROWS = 1 << 16
+#: A classifier has diverged at this loss for each yes-or-no decision. Untrained, it has 0.69.
+MOST_LABEL_LOSS = 50
+#: One thread begins a classifier's run. The first steps are long and alike, and overshoot if added.
+FIRST_DOCUMENTS = 2000

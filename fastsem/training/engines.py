@@ -36,7 +36,8 @@ class Layer(NamedTuple):
 
     weights: Matrix
     rows: NDArray[np.int32]
-    slots: NDArray[np.uint16] | None  # by row; None if the rows are consecutive
+    #: By row, or by its low bits if they are fewer than the rows. None if the rows are consecutive.
+    slots: NDArray[np.uint16] | None
     most_other_uses: float
 
 

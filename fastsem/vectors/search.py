@@ -54,11 +54,13 @@ class RowStore:
         """The k best rows for each question of three rows, by 3CosAdd or else 3CosMul."""
         words, numbered = np.unique(questions, return_inverse=True)
         units, asked = _float32(unit(self._matrix[words])), numbered.reshape(-1, 3).astype(np.int32)
+        return self._answers(units, asked, k, multiply)[0]
 
-        def work(threads: int, control: Control) -> Rows:
+    def _answers(self, units: Vector, asked: Any, k: int, multiply: bool) -> tuple[Rows, Vector]:
+        def work(threads: int, control: Control) -> tuple[Rows, Vector]:
             ranking = dense.Ranking(len(asked), k, threads, control)
             ranking.add_analogies(_searchable(self._matrix), units, asked, multiply)
-            return ranking.best()[0]
+            return ranking.best()
 
         return run_sized(work, len(self) * len(asked))
 

@@ -99,8 +99,8 @@ def test_a_member_of_an_archive():
 def test_a_classifier_is_not_dropped():
     shutil.copy(datapath("pang_lee_polarity_fasttext.bin"), "supervised.bin")
     for name in "out.bin", "out.model":
-        assert "classifier" in run(f"convert supervised.bin {name}", 1).stderr
-        assert not Path(name).exists()
+        run(f"convert supervised.bin {name}")
+        assert data(f"info {name}")["class"] == "TextClassifier"
     run("convert supervised.bin out.kv")
     assert data("info out.kv")["class"] == "FastTextKeyedVectors"
 
@@ -185,7 +185,7 @@ def test_resuming(sentences):
         ("info notes.txt", 1, "line 1"),
         ("convert w.model w.model", 1, "part of the input"),
         ("convert w.model w.npz", 1, "does not write .npz"),
-        ("convert w.model w.FTZ.gz", 1, "does not write .ftz"),
+        ("convert w.model w.FTZ.gz", 1, "a classifier or FastText"),
         ("convert w.model w.zip", 1, "does not write .zip"),
         ("convert w.model w.bin --no-header", 2, "writes text"),
         ("plot w.model -o w.model", 1, "part of the input"),

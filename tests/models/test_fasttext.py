@@ -232,7 +232,7 @@ def test_wrong_and_damaged_files(model):
         (b"1 2\nword 0.5 0.5\n", ValueError, r"as in a \.vec"),
         (data[:100], EOFError, "word 1 of its dictionary"),
         (data[:-1], EOFError, "output matrix"),
-        (data[:flag] + b"\1" + data[flag + 1 :], NotImplementedError, "quantised"),
+        (data[:flag] + b"\1" + data[flag + 1 :], ValueError, "damaged"),
     ):
         with pytest.raises(error, match=message):
             fasttext.load_facebook_vectors(io.BytesIO(wrong))

@@ -7,7 +7,7 @@ import fastsem.sklearn  # noqa: F401
 from fastsem.storage import names
 from fastsem.storage.saveload import SaveLoad
 from fastsem.storage.stored_names import PLACES
-from fastsem.training import run
+from fastsem.training import run, supervised
 
 
 def test_each_stored_name_leads_to_what_is_stored_under_it():
@@ -28,6 +28,8 @@ def test_the_fields_that_checkpoints_hold_keep_their_names():
         run.GloVeRun: f"{shared} epochs alpha seeds cells",
         run.Run: f"{shared} schedule sums_loss fingerprint trained tokens batches position seed "
         "tally shard_positions",
+        supervised.ClassifierRun: f"{shared} epochs alpha seed patience position predictions loss "
+        "best_epoch best_score",
         run.Schedule: "start_rate end_rate epochs epoch_size counts_sentences head_start",
         run.Tally: "sentences tokens trained predictions decisions loss has_context expected",
     }.items():

@@ -10,3 +10,10 @@ cdef inline object to_array(const void* data, size_t count, dtype):
     if count:
         memcpy(&raw[0], data, raw.shape[0])
     return array
+
+
+cdef inline void* address_of(array) except NULL:
+    """Of a NumPy array, which the caller must keep. It may be empty, read-only or unaligned."""
+    if not array.flags.c_contiguous:
+        raise TypeError("expected a contiguous array")
+    return <void*><size_t>array.ctypes.data

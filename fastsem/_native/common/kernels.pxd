@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, uint16_t
+from libc.stdint cimport int32_t, uint16_t, uint32_t
 
 
 cdef extern from "kernels.h" nogil:
@@ -8,6 +8,8 @@ cdef extern from "kernels.h" nogil:
         FS_BLOCKS
         FS_GROUP
         FS_PANEL
+        FS_CENTROIDS
+        FS_MAX_LANES
 
     ctypedef struct fs_block:
         float** inputs
@@ -77,7 +79,16 @@ cdef extern from "kernels.h" nogil:
                                const float* query, Py_ssize_t dim) noexcept nogil
         void (*widen)(float* out, float* squares, const uint16_t* matrix, Py_ssize_t count,
                       Py_ssize_t dim) noexcept nogil
+        float (*softmax)(float* scores, Py_ssize_t count) noexcept nogil
+        void (*logistic_errors)(float* scores, Py_ssize_t count, float rate,
+                                fs_loss* loss) noexcept nogil
+        Py_ssize_t (*hash_grams)(int32_t* out, const uint32_t* chars, Py_ssize_t count, int width,
+                                 int min_n, int max_n, uint32_t buckets) noexcept nogil
+        void (*assign_points)(float* nearest, float* distances, const float* points,
+                              Py_ssize_t count, const float* centroids,
+                              Py_ssize_t dim) noexcept nogil
 
+    void FS_PREFETCH(const float* address)
     void FS_PREFETCH_READ(const void* address)
     void fs_prefetch(const float* row, Py_ssize_t dim, bint writing)
 

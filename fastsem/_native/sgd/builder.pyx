@@ -97,7 +97,7 @@ cdef class WorkerBuilder:
         if network.negative:
             worker.noise = self.noise(network.alias_table, network.negative, plan)
         if plan.softmax:
-            worker.scores = <float*>self.allocate(2 * plan.target_count * sizeof(float))
+            worker.scores = <float*>self.allocate(2 * whole_lines(plan.target_count) * 4)
         if network.documents:
             worker.tags.vectors = <float*>self.hold(network.documents.vectors, np.float32)
         return worker
@@ -158,6 +158,7 @@ cdef class WorkerBuilder:
         replica.first_row = layer.rows[int(count > 1)]
         if layer.slots is not None:
             replica.slots = <uint16_t*>self.hold(layer.slots, np.uint16)
+            replica.slot_mask = len(layer.slots) - 1 if len(layer.slots) < len(layer.weights) else 0
         replica.rows, replica.slot_count = <int32_t*>self.hold(layer.rows, np.int32), count
         replica.stride = whole_lines(replica.dim)
         replica.copies = <float*>self.allocate(count * replica.stride * sizeof(float))

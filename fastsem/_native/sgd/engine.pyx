@@ -1,6 +1,5 @@
 """Runs the loop of driver.pxd on several threads: to train, to score, or to infer new documents."""
 
-cimport cython
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from fastsem._native.common.control cimport Control
@@ -18,25 +17,9 @@ from fastsem._native.sgd.builder cimport WorkerBuilder
 import numpy as np
 
 
-cdef struct Stretch:
-    const Text* text
-    int64_t start, stop
-    double first_rate, last_rate
-
-
-@cython.final
 cdef class Engine:
     """`layers` are the network's matrices, with the rows that every thread should copy, and `pace`
     is a training.engines.Pace. A `frozen` engine never writes to the matrices."""
-
-    cdef WorkerBuilder builder
-    cdef Worker** workers
-    cdef readonly int threads
-    cdef int merge_uses
-    cdef float most_crowding
-    cdef int64_t batch_size, claim_size, span_size, crowded_span, shard, most_tags, documents
-    cdef const int64_t[::1] tag_starts
-    cdef const int32_t[::1] tag_rows
 
     def __init__(self, network, layers, pace, bint frozen):
         cdef int threads = pace.threads

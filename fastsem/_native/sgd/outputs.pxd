@@ -1,7 +1,7 @@
 """What inputs are asked to predict: a target among negatives or all, or its Huffman path."""
 
-from libc.math cimport expf, log, log2
-from libc.stdint cimport int32_t, int64_t
+from libc.math cimport log2
+from libc.stdint cimport int32_t, int64_t, uint32_t
 
 from fastsem._native.common.kernels cimport FS_BLOCKS, FS_GROUP, FS_OUTPUTS, fs_block, fs_group
 from fastsem._native.sgd.noise cimport negative, next_negatives
@@ -18,6 +18,11 @@ cdef struct Inputs:
 cdef struct Target:
     int32_t number
     float* row  # needed only for negative sampling
+
+
+cdef struct Matrix:
+    float* rows
+    Py_ssize_t dim
 
 
 cdef inline void flush(Worker* self, int inputs) noexcept nogil:
@@ -97,28 +102,52 @@ cdef inline void negative_sampling_group(Worker* self, float** targets, int coun
         self.plan.kernels.update_group(group, self.plan.output_dim, self.rate, &self.loss)
 
 
+cdef inline Matrix score_all(Worker* self, const float* input) noexcept nogil:
+    """Fill `scores`. The targets are this thread's copies, if it has any: it then has them all."""
+    cdef Py_ssize_t count = self.plan.target_count, slot
+    cdef Matrix targets = Matrix(self.targets.shared, self.plan.output_dim)
+    cdef uint32_t* uses = self.targets.uses
+    if self.targets.slot_count > 1:
+        targets = Matrix(self.targets.copies + self.targets.stride, self.targets.stride)
+        for slot in range(1, count + 1):
+            uses[slot] += 1
+    self.plan.kernels.dots_and_norms(self.scores, self.scores + count, targets.rows, count, input,
+                                     targets.dim)
+    return targets
+
+
 cdef inline void full_softmax(Worker* self, float* input, float* gradient,
                               int32_t target) noexcept nogil:
-    """The exact softmax."""
-    cdef Py_ssize_t count = self.plan.target_count, dim = self.plan.output_dim, i
+    """The exact softmax. Targets take no step if together they have less than a millionth."""
+    cdef Matrix targets = score_all(self, input)
+    cdef Py_ssize_t count = self.plan.target_count, i
     cdef float* scores = self.scores
-    cdef float highest
-    cdef double total = 0
-    self.plan.kernels.dots_and_norms(scores, scores + count, self.targets.shared, count, input, dim)
-    highest = scores[0]
-    for i in range(count):
-        highest = max(highest, scores[i])
-    self.loss.total += highest - scores[target]
-    for i in range(count):
-        scores[i] = expf(max(scores[i] - highest, <float>-40))
-        total += scores[i]
-    self.loss.total += log(total)
+    cdef float rate = self.rate, coarse = 8.0 / count, own = scores[target]
+    self.loss.total += self.plan.kernels.softmax(scores, count) - own
     self.decisions += log2(count)
-    if self.rate:
-        for i in range(count):
-            scores[i] = self.rate * ((i == target) - scores[i] / <float>total)
-        self.plan.kernels.softmax_backward(input, gradient, self.targets.shared, scores, count, dim,
-                                           self.plan.frozen)
+    if rate:
+        own = rate * (1 - scores[target])
+        for i in range(count):  # this rounds the smallest to 0, with no branch
+            scores[i] = -rate * (scores[i] + coarse - coarse)
+        scores[target] = own
+        self.plan.kernels.softmax_backward(input, gradient, targets.rows, scores, count,
+                                           targets.dim, self.plan.frozen)
+
+
+cdef inline void one_versus_all(Worker* self, float* input, float* gradient, const int32_t* wanted,
+                                Py_ssize_t wanted_count) noexcept nogil:
+    """A yes or no for each target. Those that are `wanted` must be distinct."""
+    cdef Matrix targets = score_all(self, input)
+    cdef Py_ssize_t count = self.plan.target_count, i
+    for i in range(wanted_count):
+        self.scores[wanted[i]] *= -1
+    self.plan.kernels.logistic_errors(self.scores, count, self.rate, &self.loss)
+    for i in range(wanted_count):
+        self.scores[wanted[i]] *= -1
+    self.plan.kernels.softmax_backward(input, gradient, targets.rows, self.scores, count,
+                                       targets.dim, self.plan.frozen)
+    self.decisions += count
+    self.predictions += 1
 
 
 cdef inline void predict(Worker* self, Inputs inputs, Target target,

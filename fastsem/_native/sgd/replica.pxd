@@ -18,6 +18,7 @@ cdef struct Replica:
     Py_ssize_t dim
     const uint16_t* slots  # by row; 0 where the row has no copy. NULL if the copied rows are
     int32_t first_row      # consecutive from this one, which spares a cache miss
+    int32_t slot_mask      # if not 0, `slots` is by row & slot_mask, and so fits in the cache
     const int32_t* rows    # by slot
     int slot_count         # slot 0 included
     float* copies          # by slot, `stride` floats apart
@@ -37,6 +38,9 @@ cdef enum:
 
 cdef inline size_t slot_of(const Replica* self, int32_t row) noexcept nogil:
     cdef size_t slot = row - self.first_row + 1
+    if self.slot_mask:
+        slot = self.slots[row & self.slot_mask]
+        return slot & -<size_t>(self.rows[slot] == row)
     return self.slots[row] if self.slots else slot & -<size_t>(slot < <size_t>self.slot_count)
 
 

@@ -1,6 +1,6 @@
 """FastText's character n-grams: their buckets, bit for bit as Facebook's, and their vectors."""
 
-from libc.stdint cimport int8_t, int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
@@ -8,45 +8,17 @@ from fastsem._native.common.control cimport Control
 from fastsem._native.common.hashing cimport add_random_row, random_at
 from fastsem._native.common.kernels cimport fs_prefetch
 from fastsem._native.common.parallel cimport evenly, on_demand, parallel_for
+from fastsem._native.text.fnv cimport FNV_START, fnv_step, hash_word
 
 import numpy as np
 
 
-cdef inline uint32_t fnv_step(uint32_t hash, char byte) noexcept nogil:
-    return (hash ^ <uint32_t><int8_t>byte) * 16777619U  # Facebook's extends the sign
-
-
 def hash_bytes(bytes data):
-    cdef uint32_t hash = 2166136261U
+    cdef uint32_t hash = FNV_START
     cdef unsigned char byte
     for byte in data:
         hash = fnv_step(hash, byte)
     return hash
-
-
-cdef inline bint continues(char byte) noexcept nogil:
-    return byte & 0xC0 == 0x80
-
-
-cdef Py_ssize_t hash_word(const char* word, Py_ssize_t size, int min_n, int max_n, uint32_t buckets,
-                          uint32_t* out) noexcept nogil:
-    """Count the n-grams of a word in its brackets, and write their buckets unless `out` is NULL."""
-    cdef Py_ssize_t start, end, count = 0
-    cdef uint32_t hash
-    cdef int n
-    for start in range(size):
-        if continues(word[start]):
-            continue
-        hash, end, n = 2166136261U, start, 0
-        while end < size and n < max_n:
-            hash, end, n = fnv_step(hash, word[end]), end + 1, n + 1
-            while end < size and continues(word[end]):
-                hash, end = fnv_step(hash, word[end]), end + 1
-            if n >= min_n and not (n == 1 and (start == 0 or end == size)):
-                if out:
-                    out[count] = hash % buckets
-                count += 1
-    return count
 
 
 cdef void hash_nth(const char** words, const Py_ssize_t* sizes, int min_n, int max_n,

@@ -5,21 +5,24 @@ import contextlib
 import itertools
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from fastsem.formats.corpus import arrow
 from fastsem.formats.corpus.fields import Field, choose_field, column_passages
-from fastsem.formats.corpus.passages import PASSAGE_BYTES, Texts, TokenLists
+from fastsem.formats.corpus.passages import PASSAGE_BYTES
 from fastsem.formats.files import plain_path
 
 ARROW_FILE, ARROW_STREAM, PARQUET = b"ARROW1", b"\xff\xff\xff\xff", b"PAR1"
 _MOST_ROWS = 1 << 14
 
+#: What to make of a file's name, some rows of the column, and the number of the first.
+Take = Callable[[str, Any, int], Iterable[Any]]
+
 
 def read_parquet(
-    file: Any, name: str, field: Field, groups: range | None = None
-) -> Iterator[Texts | TokenLists]:
+    file: Any, name: str, field: Field, groups: range | None = None, take: Take = column_passages
+) -> Iterator[Any]:
     """All of it, or those of its row groups."""
     from pyarrow import parquet
 
@@ -32,7 +35,7 @@ def read_parquet(
         rows = min(1 + PASSAGE_BYTES // row_bytes, _MOST_ROWS)
         batches = table.iter_batches(rows, list(groups), [key], use_threads=False) if groups else ()
         first = 1 + sum(size.num_rows for size in sizes[: groups.start])
-        yield from _passages(name, key, batches, first)
+        yield from _passages(name, key, batches, first, take)
 
 
 def row_groups_within(path: str, start: int, stop: int) -> range:
@@ -48,7 +51,7 @@ def row_groups_within(path: str, start: int, stop: int) -> range:
     return range(*(bisect.bisect_left(places, at, hi=len(rows)) for at in (start, stop)))
 
 
-def read_arrow(file: Any, name: str, field: Field) -> Iterator[Texts | TokenLists]:
+def read_arrow(file: Any, name: str, field: Field, take: Take = column_passages) -> Iterator[Any]:
     """Feather's format, or the stream that Hugging Face's `datasets` keeps."""
     from pyarrow import ipc
 
@@ -58,7 +61,9 @@ def read_arrow(file: Any, name: str, field: Field) -> Iterator[Texts | TokenList
         if not is_stream:
             batches = map(reader.get_batch, range(reader.num_record_batches))
         key = _key(name, field, reader.schema)
-        yield from _passages(name, key, map(_validated, (b.select([key]) for b in batches)), 1)
+        yield from _passages(
+            name, key, map(_validated, (b.select([key]) for b in batches)), 1, take
+        )
 
 
 def _validated(batch: Any) -> Any:
@@ -71,12 +76,12 @@ def _key(name: str, field: Field, schema: Any) -> Any:
     return schema.names[choose_field(name, field, schema.names, texts)]
 
 
-def _passages(name: str, key: str, batches: Iterable[Any], first: int) -> Iterator[Any]:
+def _passages(name: str, key: str, batches: Iterable[Any], first: int, take: Take) -> Iterator[Any]:
     import pyarrow as pa
 
     try:
         for batch in batches:
-            yield from column_passages(name, batch.column(key), first)
+            yield from take(name, batch.column(key), first)
             first += len(batch)
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"{name} is damaged, from row {first} or after: {error}") from error

@@ -30,16 +30,22 @@ def read_json_lines(file: Any, name: str, field: Field) -> Iterator[Texts | Toke
     for block in line_blocks(file, name):
         for count in 1, _SAMPLE:  # the first record is enough if it has the field by name
             if column.type is None and not column.is_bare:
-                column.learn(_records(_first_lines(block, count), name, column.row), count > 1)
+                column.learn(parse_lines(_first_lines(block, count), name, column.row), count > 1)
         if (array := column.parse(block)) is not None:
             yield from column_passages(name, array, column.row)
             column.row += len(array)
         else:
-            yield column.passage(_records(block.splitlines(), name, column.row))
+            yield column.passage(parse_lines(block.splitlines(), name, column.row))
     column.finish()
 
 
 def read_json(file: Any, name: str, field: Field) -> Iterator[Texts | TokenLists]:
+    column = _Column(name, field)
+    yield column.passage(whole_array(file, name))
+    column.finish()
+
+
+def whole_array(file: Any, name: str) -> list[Any]:
     """An array of records, or a single one."""
     data = bytearray()
     while more := file.read(1 << 22):
@@ -49,15 +55,13 @@ def read_json(file: Any, name: str, field: Field) -> Iterator[Texts | TokenLists
                 f"{name} is one JSON value of over {LONGEST_RECORD >> 20} MiB, which cannot be "
                 "streamed. Save it as JSON Lines, with a record on each line"
             )
-    column = _Column(name, field)
-    yield column.passage(all_records(data, name, is_one_value=True))
-    column.finish()
+    return all_records(data, name, is_one_value=True)
 
 
 def all_records(data: bytes | bytearray, name: str, is_one_value: bool) -> list[Any]:
     """Those of a whole file: an array or a single record, or else one on each line."""
     if not is_one_value:
-        return _records(bytes(data).splitlines(), name, 1)
+        return parse_lines(bytes(data).splitlines(), name, 1)
     try:
         whole = json.loads(data.decode("utf-8-sig"), strict=False)
     except json.JSONDecodeError as error:
@@ -70,7 +74,7 @@ def all_records(data: bytes | bytearray, name: str, is_one_value: bool) -> list[
 
 def default_field(head: bytes, name: str) -> str | None:
     """The field that `read_json_lines` would take, for those who read from the middle."""
-    (column := _Column(name, None)).learn(_records(head.splitlines()[:-1][:_SAMPLE], name, 1))
+    (column := _Column(name, None)).learn(parse_lines(head.splitlines()[:-1][:_SAMPLE], name, 1))
     return column.key
 
 
@@ -78,7 +82,7 @@ def _first_lines(block: bytes, count: int) -> list[bytes]:
     return b"".join(itertools.islice(io.BytesIO(block), count)).splitlines()[:count]
 
 
-def _records(lines: list[bytes], name: str, first: int) -> list[Any]:
+def parse_lines(lines: list[bytes], name: str, first: int) -> list[Any]:
     records: list[Any] = []
     for line in filter(bytes.strip, lines):
         try:

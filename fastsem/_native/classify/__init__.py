@@ -1,0 +1,1 @@
+"""Text to rows of a matrix, and their mean to labels, as Facebook's fastText does it."""
