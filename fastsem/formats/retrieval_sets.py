@@ -4,6 +4,7 @@ import csv
 import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from fastsem.formats.corpus.fields import find_field
 from fastsem.formats.corpus.json_records import all_records
@@ -11,6 +12,11 @@ from fastsem.formats.files import Source, compression_of, name_of, read_lines
 
 _ID_NAMES = "_id", "id", "qid", "query_id", "query-id", "query id"
 _TEXT_NAMES = "text", "query", "question", "title"
+_JUDGEMENT_NAMES = (
+    ("query-id", "query_id", "qid", "query", "topic"),
+    ("corpus-id", "corpus_id", "doc_id", "docid", "docno", "document", "doc"),
+    ("score", "relevance", "rel", "grade", "label"),
+)
 _TOPIC = re.compile(r"<top>(.*?)</top>", re.DOTALL | re.IGNORECASE)
 _NUMBER = re.compile(r"<num>\s*(?:Number:)?\s*([^\s<]+)", re.IGNORECASE)
 _TITLE = re.compile(r"<title>\s*(?:Topic:)?([^<]*)", re.IGNORECASE)
@@ -19,6 +25,13 @@ _MOST_TITLES = 8  # lines above a header
 
 #: Where it is in the file, its id and its text.
 _Query = tuple[str, str, str]
+
+
+class _Columns(NamedTuple):
+    width: int
+    query: int
+    document: int
+    grade: int
 
 
 def read_queries(source: Source) -> dict[str, str]:
@@ -50,6 +63,8 @@ def read_queries(source: Source) -> dict[str, str]:
         if not (id := id.strip()) or id in queries:
             problem = f"the id {id!r} is given twice" if id else "the query has no id"
             raise ValueError(f"{name}, {place}: {problem}")
+        if not text.strip():
+            raise ValueError(f"{name}, {place}: the query {id!r} is empty")
         queries[id] = " ".join(text.split())
     if not queries:
         raise ValueError(f"{name} has no queries")
@@ -81,18 +96,21 @@ def _column(wanted: Iterable[str], names: Sequence[str]) -> int | None:
 
 
 def _delimiter(lines: list[str], name: str) -> str | None:
-    """Plain queries may hold commas, so those part columns only under a header or in a .csv."""
+    """Plain queries may hold commas, so those part columns only under a header or after ids."""
     top = [line for line in lines if line.strip()][: _MOST_TITLES + 1]
     for delimiter in "\t,;|":
         if any(
             len(cells) > 1 and _is_header(cells) for cells in csv.reader(top, delimiter=delimiter)
         ):
             return delimiter
-    if name.lower().removesuffix(compression_of(name)).endswith(".csv"):
-        return max(
-            "\t,;", key=lambda each: sum(bool(re.match(rf"[^\s,;]+ ?{each}", line)) for line in top)
-        )
-    return "\t" if any("\t" in line.strip() for line in top) else None
+    if any("\t" in line.strip() for line in top):
+        return "\t"
+    is_table = name.lower().removesuffix(compression_of(name)).endswith((".csv", ".tsv"))
+    start = r'"?[^\s,;]+"? ?' if is_table else r'"?[\w-]*\d"?'
+    for delimiter in ",;":
+        if top and all(re.match(rf"{start}{delimiter}(?![ \d])", line) for line in top[-2:]):
+            return delimiter
+    return "\t" if is_table else None
 
 
 def _is_header(cells: Sequence[str]) -> bool:
@@ -138,7 +156,7 @@ def read_judgements(source: Source) -> dict[str, dict[str, int]]:
 
     Args:
         source: A path or open file. Each line has a query's id, an unused column that may be left
-            out, a document's id and a whole number. A header and comments are skipped.
+            out, a document's id and a whole number. A header may name the columns instead.
 
     Returns:
         For each query's id, the grades of documents by their ids. Above 0 is relevant.
@@ -146,20 +164,27 @@ def read_judgements(source: Source) -> dict[str, dict[str, int]]:
     Raises:
         ValueError: There are no judgements, a line is malformed, or two of them disagree.
     """
-    name, width = name_of(source), 0
+    name, columns = name_of(source), None
     judgements: dict[str, dict[str, int]] = {}
     for number, line in enumerate(read_lines(source), 1):
-        if line.startswith("#") or not (cells := _cells(line)):
+        if line.startswith("#") or not any(cells := _cells(line)):
             continue
-        is_graded = len(cells) in (3, 4) and _GRADE.fullmatch(cells[-1])
-        if not (width or is_graded or re.fullmatch(r"[-+.,\d]+", cells[-1])):
-            continue  # a title or the header
-        if not is_graded or len(cells) != (width := width or len(cells)):
+        if columns is None:
+            named = [_column(names, cells) for names in _JUDGEMENT_NAMES]
+            if None not in named:
+                columns = _Columns(len(cells), *(at or 0 for at in named))
+                continue
+            if len(cells) < 3 or not (re.search(r"\d", cells[0]) or _GRADE.fullmatch(cells[-1])):
+                continue  # a title, or a header with other names
+            columns = _Columns(min(len(cells), 4), 0, -2, -1)
+        width, *places = columns
+        query, document, text = (cells[at] if len(cells) == width else "" for at in places)
+        if not (query and document and _GRADE.fullmatch(text)):
             raise ValueError(
-                f"{name}, line {number}: expected a query's id, {'0, ' * (width != 3)}a document's "
+                f"{name}, line {number}: expected {width} columns, with a query's id, a document's "
                 f"id and a whole number, not {line[:80]!r}"
             )
-        query, document, grade = cells[0], cells[-2], int(re.split("[.,]", cells[-1])[0])
+        grade = int(re.split("[.,]", text)[0])
         if judgements.setdefault(query, {}).setdefault(document, grade) != grade:
             raise ValueError(f"{name}, line {number}: {document!r} has another grade for {query!r}")
     if not judgements:
@@ -173,6 +198,6 @@ def _cells(line: str) -> list[str]:
         return words
     for delimiter in "\t;,|":
         cells = [cell.strip() for cell in next(csv.reader([line[:9999]], delimiter=delimiter), [])]
-        if len(filled := list(filter(None, cells))) >= 3 or not filled:
-            return filled
+        if len(cells) >= 3:
+            return cells
     return words

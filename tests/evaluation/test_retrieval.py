@@ -46,6 +46,7 @@ def test_ids_that_do_not_meet_are_reported(caplog):
         ("q.csv", '7,"a ""b"", c"\n9,d\n'),
         ("q.csv", 'My queries;\n;\nQuery;QID\n"a ""b"",\nc";7\nd;9\n'),
         ("q.txt", 'id,text,note\n7,"a ""b"", c",x\n9,d,y\n'),
+        ("q.txt", '7;"a ""b"", c"\n9;d\n'),
         ("q.jsonl", '{"_id": "7", "text": "a \\"b\\", c"}\n{"_id": 9, "text": "d"}\n'),
         ("q.json", '[\n{"id": 7, "query": "a \\"b\\", c"},\n{"id": 9, "query": "d"}]'),
         (
@@ -66,6 +67,7 @@ def test_layouts_of_queries(name, text, tmp_path):
     [
         "7 0 x 2\n7 Q0 y 0\n9 0 x -1\n",
         "\ufeff# grades\r\n7\t0  x\t2\r\n\r\n7 0 y 0\r\n9 0 x -1\r\n7 0 x 2",
+        "score,doc_id,note,qid\n2,x,,7\n0,y,a,7\n-1,x,b,9\n",
         "query-id\tcorpus-id\tscore\n7\tx\t2\n7\ty\t0\n9\tx\t-1\n",
         'Judgements;;\nq;d;grade\n"7";x;2,0\n;;\n7;y;0\n9;x;-1\n',
     ],
@@ -84,7 +86,9 @@ def test_layouts_of_judgements(text):
         (read_judgements, "a b c d", "no judgements"),
         (read_judgements, "1 0 x 1\n1 x 1", "line 2: expected"),
         (read_judgements, "1 0 x 0.5", "line 1: expected"),
-        (read_judgements, "1 Q0 x 1 2.5 run\n1 Q0 y 2 1.5 run", "no judgements"),
+        (read_judgements, "1 Q0 x 1 2.5 run\n1 Q0 y 2 1.5 run", "line 1: expected 4"),
+        (read_judgements, "1 0 x NaN\n1 0 y 1", "line 1: expected"),
+        (read_queries, "My title\t\n1\ta", "'My title' is empty"),
         (read_judgements, "1 0 x 1\n1 0 x 0", "line 2: 'x' has another grade"),
     ],
 )
