@@ -4,6 +4,7 @@ import io
 import itertools
 import operator
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import click
@@ -17,6 +18,12 @@ from fastsem.similarities import TextIndex
 #: The fields that say where a document is, and how it starts.
 PLACE = "file", "line", "text"
 _EXCERPT = 200  # characters
+_ROWS_AT_ONCE = 512
+
+#: A document's file, its line or row there, and its text.
+_Row = tuple[str, int, str]
+#: Some rows, and their other fields by name.
+_Part = tuple[list[_Row], dict[str, list[Any]]]
 
 
 class Documents(NamedTuple):
@@ -38,15 +45,27 @@ def read_documents(
     fields: dict[str, list[Any]] = {name: [] for name in (*PLACE, *shown)}
 
     def texts() -> Iterator[str]:
-        rows = (row for file in files.input_files for row in _rows(files, file, names))
-        kept = (row for row in rows if row[2].strip() or row[3].get(id_field or "") is not None)
-        for name, number, text, values in _whole_files(kept) if whole else kept:
-            if id_field:
-                ids.append(_checked_id(values[id_field], f"{name}, row {number}"))
-            place = dict(zip(PLACE, (name, number, text.strip()[:_EXCERPT]), strict=True))
-            for field, column in fields.items():
-                column.append(_storable(values[field]) if field in shown else place[field])
-            yield text
+        for file in files.input_files:
+            for rows, values in (
+                _tables(files, file, names) if names else _lines(files, file, whole)
+            ):
+                kept = [bool(text) and not text.isspace() for _, _, text in rows]
+                if id_field:
+                    kept = [
+                        has or id is not None
+                        for has, id in zip(kept, values[id_field], strict=True)
+                    ]
+                rows = list(compress(rows, kept))
+                own: dict[str, list[Any]] = {
+                    "file": [name for name, _, _ in rows],
+                    "line": [number for _, number, _ in rows],
+                    "text": [text.strip()[:_EXCERPT] for _, _, text in rows],
+                } | {name: list(compress(column, kept)) for name, column in values.items()}
+                if id_field:
+                    ids.extend(map(_checked_id, own[id_field], rows))
+                for name, column in fields.items():
+                    column += map(_storable, own[name]) if name in shown else own[name]
+                yield from (text for _, _, text in rows)
 
     return Documents(texts(), ids if id_field else None, fields)
 
@@ -66,37 +85,40 @@ def id_for(typed: Any, index: TextIndex) -> Any:
     )
 
 
-_Row = tuple[str, int, str, dict[str, Any]]
+def _lines(files: TextFiles, file: Any, whole: bool) -> Iterator[_Part]:
+    """Without other fields, a file is streamed."""
+    rows = passages.documents(files.reader.passages(file, 1), False)
+    rows = _whole_files(rows) if whole else rows
+    while part := list(itertools.islice(rows, 1 if whole else _ROWS_AT_ONCE)):
+        yield part, {}
 
 
-def _rows(files: TextFiles, file: Any, names: list[str]) -> Iterator[_Row]:
-    if not names:
-        found = passages.documents(files.reader.passages(file, 1), False)
-        return ((*document, {}) for document in found)
+def _tables(files: TextFiles, file: Any, names: list[str]) -> Iterator[_Part]:
     if not isinstance(file, str):  # standard input, which is to be read twice
         name, file = name_of(file), io.BytesIO(file.read())
         file.name = name
-    documents = list(passages.documents(files.reader.passages(file, 1), False))
+    rows = list(passages.documents(files.reader.passages(file, 1), False))
     columns = read_columns(files.reader, file, [int(n) if n.isdecimal() else n for n in names])
-    if any(len(column) != len(documents) for column in columns):
+    if any(len(column) != len(rows) for column in columns):
         raise click.ClickException(
             f"the fields of {name_of(file)} do not have as many rows as its text: give them all by "
             "name, or all by number"
         )
-    values = (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
-    return ((*document, own) for document, own in zip(documents, values, strict=True))
+    yield rows, dict(zip(names, columns, strict=True))
 
 
 def _whole_files(rows: Iterator[_Row]) -> Iterator[_Row]:
     for name, own in itertools.groupby(rows, operator.itemgetter(0)):
-        yield name, 1, " ".join(text.strip() for _, _, text, _ in own), {}
+        yield name, 1, " ".join(text.strip() for _, _, text in own)
 
 
-def _checked_id(id: Any, place: str) -> Any:
-    id = int(id) if isinstance(id, float) and id.is_integer() else id  # as pandas writes them
+def _checked_id(id: Any, row: _Row) -> Any:
+    id = int(id) if type(id) is float and id.is_integer() else id  # as pandas writes them
     if type(id) not in (str, int) or id == "":
-        found = "it is missing" if id in (None, "") else f"not {id!r:.80}"
-        raise click.ClickException(f"{place}: an id must be text or a whole number; {found}")
+        found = "but it is missing" if id in (None, "") else f"not {id!r:.80}"
+        raise click.ClickException(
+            f"{row[0]}, row {row[1]}: an id must be text or a whole number, {found}"
+        )
     return id
 
 

@@ -1,8 +1,8 @@
 """Which document is where in an index: their ids, and the fields that are kept with them."""
 
 import numbers
-from collections.abc import Iterable, Mapping
-from itertools import compress
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,7 @@ class Catalog:
         """In order and without repeats. An id that is not in the index is a KeyError."""
         ids = listed("ids", ids)
         if self.next_id is None:
-            found = np.array([self._named().get(id, -1) for id in ids], np.int64)
+            found = np.fromiter(map(self._named().get, ids, repeat(-1)), np.int64, len(ids))
         elif len(self.ids) and (wanted := np.array(ids)).dtype.kind == "i" and wanted.ndim == 1:
             found = self.ids.searchsorted(wanted).clip(max=len(self.ids) - 1)
             found[(self.ids[found] != wanted) | ~self.is_live[found]] = -1
@@ -76,13 +76,13 @@ class Catalog:
         ids: list[Id] | None,
         fields: dict[str, list[Any]],
         replaced: NDArray[np.int32],
-    ) -> list[Id]:
+    ) -> Sequence[Id]:
         """Add documents, and return their ids. A field that either side lacks is None there."""
         size = len(self.ids)
         self.remove(replaced)
+        first = self.next_id or 0
         if ids is None:
-            first = self.next_id or 0
-            ids, self.next_id = list(range(first, first + count)), first + count
+            self.next_id = first + count
             self.ids = np.concatenate([self.ids, np.arange(first, first + count, dtype=np.int64)])
         else:
             self.ids, self.next_id = self.ids if size else [], None
@@ -93,7 +93,7 @@ class Catalog:
             if name not in self.fields:
                 self.fields[name] = [None] * size
             self.fields[name] += fields.get(name, [None] * count)
-        return ids
+        return range(first, first + count) if ids is None else ids
 
     def remove(self, positions: NDArray[np.int32]) -> None:
         for at in positions.tolist() if self.next_id is None else ():

@@ -1,5 +1,6 @@
 """What a `TextIndex` holds of its documents, kept in step through updates and saving."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,7 @@ class Collection:
         ids: list[Id] | None,
         fields: dict[str, list[Any]],
         replaced: NDArray[np.int32],
-    ) -> list[Id]:
+    ) -> Sequence[Id]:
         """Nothing changes until the long steps are over, so an interruption loses nothing."""
         self._require_counts()
         size, count = len(self.catalog.ids), len(text.ends)
@@ -144,7 +145,7 @@ class Collection:
         ids = state.pop("ids")
         ids = list(ids) if next_id is None else np.ascontiguousarray(ids, np.int64).ravel()
         self = cls(
-            Catalog(ids, next_id, state.pop("places")),
+            Catalog(ids, next_id, {name: list(each) for name, each in state.pop("places").items()}),
             postings and InvertedIndex.from_data(*postings),
             state.pop("embeddings", None),
             state.pop("lsa", None),

@@ -31,13 +31,13 @@ def best_by_vectors(
         return best
     removed = np.flatnonzero(~held.catalog.is_live) if held.catalog.removed else None
     step = _SCORES_AT_ONCE // len(held.embeddings) + 1
+    room = np.empty((min(step, len(queries)), len(held.embeddings)), np.float32)
     for start in range(0, len(queries), step):
-        cosines = queries[start : start + step] @ held.embeddings.T
-        matches = keywords.scores(terms[start : start + step]) if keywords else None
-        for at, scores in enumerate(cosines):
-            if matches is not None:
-                scores *= weight
-                scores += matches[at] * ((1 - weight) / (matches[at].max() or 1))
+        part = weight * queries[start : start + step]
+        rows = np.matmul(part, held.embeddings.T, out=room[: len(part)])
+        if keywords:
+            keywords.add_scores(terms[start : start + step], 1 - weight, rows)
+        for at, scores in enumerate(rows):
             if removed is not None:
                 scores[removed] = 0
             found = highest(scores, k) if among is None else among[highest(scores[among], k)]

@@ -39,12 +39,12 @@ class KeywordRanker:
         work = partial(self._searcher.best, weighted, k, among)
         return Best(*run_sized(work, self._steps(len(weighted[0]) - 1)))
 
-    def scores(self, queries: list[list[str]]) -> NDArray[np.float32]:
-        """Every document's score for each query."""
+    def add_scores(self, queries: list[list[str]], best: float, out: NDArray[np.float32]) -> None:
+        """Add every document's score to each query's row, scaled so that the highest is `best`."""
+        highest = self.best(queries, 1, None).scores[:, 0]
         weighted = weigh_queries(queries, self._vocabulary, self._idfs, self._is_cosine)
-        out = np.zeros((len(queries), self._size), np.float32)
+        weighted[2][:] *= np.repeat(best / np.where(highest, highest, 1), np.diff(weighted[0]))
         run_sized(partial(self._searcher.add_scores, weighted, out), 8 * self._steps(len(queries)))
-        return out
 
     def _steps(self, queries: int) -> int:
         """One query alone has no use for more threads."""

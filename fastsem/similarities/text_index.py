@@ -1,7 +1,7 @@
 """TextIndex: from strings to ranked documents in one object."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -198,7 +198,7 @@ class TextIndex(SaveLoad):
             ValueError: The ids or fields do not fit the texts, or an id is in use.
         """
         texts = texts.corpus if isinstance(texts, RawText) else texts
-        return self._append(self._encoded(texts), ids, fields, replace)
+        return list(self._append(self._encoded(texts), ids, fields, replace))
 
     def remove(self, ids: Iterable[Id]) -> None:
         """Remove the documents with those `ids`. If one is unknown, raise KeyError instead."""
@@ -275,7 +275,7 @@ class TextIndex(SaveLoad):
 
     def _append(
         self, text: EncodedCorpus, ids: Iterable[Id] | None, fields: Fields | None, replace: bool
-    ) -> list[Id]:
+    ) -> Sequence[Id]:
         catalog = self._held.catalog
         ids, columns = catalog.new_ids(ids), _columns(fields or {}, len(text))
         if ids is not None and len(ids) != len(text):

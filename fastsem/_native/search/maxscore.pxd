@@ -10,7 +10,7 @@ scored exactly at the end, so rounding and ties come out as they would from `ran
 
 from libc.stdint cimport INT16_MAX, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
-from libcpp.algorithm cimport lower_bound
+from libcpp.algorithm cimport binary_search, lower_bound
 
 from fastsem._native.common.kernels cimport FS_PREFETCH_READ
 from fastsem._native.search.impacts cimport (
@@ -139,7 +139,9 @@ cdef inline Py_ssize_t search_window(const Search* search, Workspace* work, int6
                              allowed.next - chosen if allowed.end else -1)
     cdef int16_t* sums = work.sums
     cdef int least = search.floor - plan.rest
-    cdef bint is_noted = not (allowed.end or plan.has_dense)
+    # A filter's documents are the candidates if they are few, and else they are a last test.
+    cdef bint is_picked = allowed.end and (least < 1 or REVISIT * (allowed.next - chosen) < WINDOW)
+    cdef bint is_noted = not (is_picked or plan.has_dense)
     cdef Py_ssize_t near = 0, i
     for i in range(plan.added):
         if work.cursors[i].impacts.is_dense:
@@ -147,10 +149,10 @@ cdef inline Py_ssize_t search_window(const Search* search, Workspace* work, int6
         else:
             near = add_sparse(sums, work.cursors[i], first, least if is_noted else INT16_MAX + 1,
                               work.near, near)
-    if allowed.end:
-        for near in range(allowed.next - chosen):
-            work.near[near].document = chosen[near]
-        near = allowed.next - chosen
+    if is_picked:
+        for i in range(allowed.next - chosen):
+            work.near[near].document = chosen[i]
+            near += sums[chosen[i] - first] >= least
     elif plan.has_dense:
         near = gather(sums, first, stop - first, least, work.near)
     for i in range(near):
@@ -159,6 +161,10 @@ cdef inline Py_ssize_t search_window(const Search* search, Workspace* work, int6
     for i in range(plan.added, search.terms):
         least += work.cursors[i].gain
         near = look_up(work.near, near, work.cursors[i], search.origin, least)
+    if allowed.end and not is_picked:
+        for i in range(near):
+            if not binary_search(chosen, allowed.next, work.near[i].document):
+                work.near[i].estimate = -1
     return near
 
 

@@ -19,6 +19,7 @@ from fastsem.formats.corpus.lines import LONGEST_RECORD, line_blocks
 from fastsem.formats.corpus.passages import ENCODING_ADVICE, Texts, TokenLists
 from fastsem.formats.files import located
 
+_DECODER = json.JSONDecoder(strict=False)
 _SAMPLE = 32  # records that show the columns
 _WIKIEXTRACTOR = ["id", "revid", "url", "title", "text"]
 
@@ -86,7 +87,7 @@ def parse_lines(lines: list[bytes], name: str, first: int) -> list[Any]:
     records: list[Any] = []
     for line in filter(bytes.strip, lines):
         try:
-            records.append(json.loads(line.decode("utf-8-sig"), strict=False))
+            records.append(_DECODER.decode(line.decode().removeprefix("\ufeff")))
         except json.JSONDecodeError as error:
             raise _malformed(f"{name}, row {first + len(records)}", error) from None
         except UnicodeDecodeError as error:
