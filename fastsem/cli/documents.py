@@ -60,7 +60,8 @@ def read_documents(
                     "file": [name for name, _, _ in rows],
                     "line": [number for _, number, _ in rows],
                     "text": [text.strip()[:_EXCERPT] for _, _, text in rows],
-                } | {name: list(compress(column, kept)) for name, column in values.items()}
+                    **{name: list(compress(column, kept)) for name, column in values.items()},
+                }
                 if id_field:
                     ids.extend(map(_checked_id, own[id_field], rows))
                 for name, column in fields.items():
