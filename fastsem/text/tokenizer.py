@@ -6,7 +6,13 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeGuard
 
-from fastsem._native.text.words import Kind, character_pairs, find_words, is_unspaced
+from fastsem._native.text.words import (
+    Kind,
+    character_pairs,
+    find_words,
+    is_spaced_word,
+    is_unspaced,
+)
 from fastsem._util.checks import whole_number
 from fastsem.storage.saveload import SaveLoad
 from fastsem.text.display import repr_showing
@@ -137,7 +143,15 @@ class Tokenizer(SaveLoad):
 
     def analyse(self, chunk: str) -> list[str]:
         """Return the words in `chunk`, a piece between spaces of text translated by `table`."""
-        if not (chunk.isascii() and chunk.isalpha()):
+        is_as_written = is_spaced_word(chunk, self.joiners) and (
+            chunk.isascii()
+            or (
+                not self.strip_accents
+                and chunk.lower() == chunk
+                and unicodedata.is_normalized("NFC", chunk)
+            )
+        )
+        if not is_as_written:
             return self(chunk)
         wanted = self.min_len <= len(chunk) <= self.max_len and chunk not in self.stop_words
         return [chunk] if wanted else []

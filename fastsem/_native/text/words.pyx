@@ -115,6 +115,15 @@ def find_words(str text not None, int inside, Py_ssize_t shortest, Py_ssize_t lo
     return words
 
 
+def is_spaced_word(str word not None, str joiners not None):
+    """Whether it holds only letters, of scripts that are written with spaces, and no joiners."""
+    cdef Py_UCS4 character
+    for character in word:
+        if kind_of(character) != LETTER or character in joiners:
+            return False
+    return len(word) > 0
+
+
 def is_unspaced(str word not None):
     """Whether it starts in a script that is written without spaces."""
     return len(word) > 0 and kind_of(word[0]) & UNSPACED != 0
