@@ -23,6 +23,7 @@ JOBS = {
     "cbow": ("training_jobs", 8),
     "fasttext-skipgram": ("training_jobs", 10),
     "fasttext-cbow": ("training_jobs", 7),
+    "efforts": ("effort_jobs", 60),
     "dbow": ("document_jobs", 6),
     "dm": ("document_jobs", 6),
     "load-facebook": ("subword_jobs", 10),
@@ -56,6 +57,7 @@ JOBS = {
     "most-similar": ("vector_jobs", 1),
 }
 OTHER_PEERS = {
+    "efforts": ["good", "best", "gensim", "gensim-alike"],
     "ppmi-svd": ["svds"],
     "vectorizer": ["sklearn"],
     "lsa": ["gensim", "sklearn"],

@@ -5,7 +5,8 @@ python benchmarks/matrix.py --english en.txt --test-sets eval/ --cache gensim-sc
 A recipe is a corpus, a model and its settings. gensim trains it on one thread, and fastsem in
 several ways. Each way and score makes a cell, which misses if fastsem's mean over the seeds is
 below gensim's by more than 0.02, and by more than gensim's own spread. Corpora whose paths are not
-given are left out.
+given are left out. gensim trains without the options that it lacks, and meets an effort of
+`fastsem.train` with its default skip-gram.
 """
 
 import argparse
@@ -29,6 +30,7 @@ import numpy as np
 from matrix_corpora import CORPORA, Corpus
 from matrix_scores import documents, scores
 
+import fastsem
 from fastsem.training import engines
 
 MARGIN = 0.02
@@ -50,10 +52,20 @@ _DOCUMENT_MODES = {
     "dm-concat": {"dm_concat": 1},
     "dm-hs": _TREE,
 }
+_OWN_MODES = {
+    "cbow-positions": {"position_weights": True},
+    "cbow-hs-positions": {"position_weights": True, "row_rates": True} | _TREE,
+    "cbow-rates": {"row_rates": True, "shuffle": True, "final_vectors": "summed"},
+    "skipgram-rates": {"sg": 1, "row_rates": True, "shuffle": True, "final_vectors": "summed"},
+}
+_OWN_OPTIONS = {"position_weights", "row_rates", "shuffle", "final_vectors", "effort"}
+_WORD_MODES |= _OWN_MODES
+EFFORTS = {name: ("Word2Vec", {"effort": name}) for name in ("quick", "good", "best")}
 MODELS = {
     **{name: ("Word2Vec", mode) for name, mode in _WORD_MODES.items()},
     **{f"fasttext-{name}": ("FastText", mode) for name, mode in _WORD_MODES.items()},
     **{name: ("Doc2Vec", mode) for name, mode in _DOCUMENT_MODES.items()},
+    **EFFORTS,
 }
 #: "further" trains on half of the lines, then adds the other half's words and trains on that.
 SETTINGS = [
@@ -75,6 +87,8 @@ class Recipe(NamedTuple):
     @property
     def options(self) -> dict[str, Any]:
         kind, mode = MODELS[self.model]
+        if self.model in EFFORTS:
+            return {"vector_size": 32} | mode
         given = {key: json.loads(value) for key, value in re.findall(r"(\w+)=(\S+)", self.settings)}
         usual = {"vector_size": 32, "epochs": 10 if self.corpus == "english-50k" else 3}
         return usual | ({"bucket": 200_000} if kind == "FastText" else {}) | mode | given
@@ -96,6 +110,9 @@ FIXED = [
     Recipe("english-500k", "fasttext-cbow", "epochs=8"),
     Recipe("many-items", "cbow", "alpha=0.05"),
     Recipe("many-items", "skipgram"),
+    *(Recipe(corpus, effort) for corpus in ("korean", "many-items") for effort in EFFORTS),
+    Recipe("skewed-items", "cbow-positions", "alpha=0.1"),
+    Recipe("ids", "fasttext-skipgram-rates", "alpha=0.05"),
     Recipe("english-17m", "cbow", "vector_size=100 epochs=2"),
     Recipe("english-17m", "skipgram", "epochs=1"),
     Recipe("english-17m", "fasttext-cbow", "epochs=1"),
@@ -140,7 +157,8 @@ def _suits(model: str, settings: str) -> bool:
         if by_pairs:
             return False
     return not (
-        ("negative" in settings and "hs" in mode)
+        (model in EFFORTS and settings)
+        or ("negative" in settings and "hs" in mode)
         or ("window" in settings and model in ("dbow", "dbow-hs"))
         or (settings == "further" and kind == "Doc2Vec")
     )
@@ -156,14 +174,24 @@ def ways_for(recipe: Recipe, draw: int) -> list[str]:
     return ["2", *random.Random(f"{recipe} {draw}").sample(ways, 2)]
 
 
+def _for_gensim(options: dict[str, Any]) -> dict[str, Any]:
+    known = {name: value for name, value in options.items() if name not in _OWN_OPTIONS}
+    return known | ({"sg": 1} if "effort" in options else {})
+
+
 def train(library: str, recipe: Recipe, corpus: Corpus, **more: Any) -> Any:
     models, lines = importlib.import_module(f"{library}.models"), corpus.lines
     kind = getattr(models, MODELS[recipe.model][0])
     if kind is models.Doc2Vec:
         lines = [models.doc2vec.TaggedDocument(w, [n]) for n, w in enumerate(documents(corpus))]
+    options = recipe.options | more
+    if library == "gensim":
+        options = _for_gensim(options)
+    elif recipe.model in EFFORTS:
+        kind = fastsem.train
     if "further" not in recipe.settings:
-        return kind(lines, **recipe.options, **more)
-    model, rest = kind(lines[::2], **recipe.options, **more), lines[1::2]
+        return kind(lines, **options)
+    model, rest = kind(lines[::2], **options), lines[1::2]
     model.build_vocab(rest, update=True)
     model.train(rest, total_examples=len(rest), epochs=model.epochs)
     return model
@@ -191,6 +219,7 @@ class Matrix(contextlib.ExitStack):
 
     def _gensim(self, recipe: Recipe, corpus: Corpus, digest: str, seed: int) -> dict[str, float]:
         version = importlib.import_module("gensim").__version__
+        recipe = recipe._replace(model="good") if recipe.model in EFFORTS else recipe  # all alike
         key = repr((version, digest, recipe, recipe.options, seed, bool(self._test_sets)))
         path = self._cache / f"{hashlib.sha256(key.encode()).hexdigest()[:20]}.json"
         if not path.exists():
@@ -216,8 +245,11 @@ class Matrix(contextlib.ExitStack):
     def _on_cluster(self, recipe: Recipe, workers: int, seed: int) -> Any:
         from fastsem import distributed, models
 
-        model = getattr(models, MODELS[recipe.model][0])(**recipe.options, seed=seed)
         path = self._scratch / "corpus.txt"
+        if recipe.model in EFFORTS:
+            client = self._client(workers)
+            return fastsem.train(corpus_file=path, client=client, **recipe.options, seed=seed)
+        model = getattr(models, MODELS[recipe.model][0])(**recipe.options, seed=seed)
         shard_bytes = path.stat().st_size // workers + 1
         return distributed.train(self._client(workers), model, path, shard_bytes=shard_bytes)
 

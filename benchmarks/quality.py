@@ -18,7 +18,8 @@ def scores(theirs: Any, corpus: Path, test_sets: Path | None) -> dict[str, float
             test_sets / "questions-words.txt", 30000
         )[0]
         pairs = [vectors.evaluate_word_pairs(path) for path in test_sets.glob("*.tsv")]
-        found["similarity"] = float(np.mean([spearman[0] for _, spearman, _ in pairs]))
+        if pairs:
+            found["similarity"] = float(np.mean([spearman[0] for _, spearman, _ in pairs]))
     return found | {"retrieval": retrieval(vectors, corpus)}
 
 

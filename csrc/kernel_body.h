@@ -61,13 +61,14 @@ FS_INLINE vec exp_negated(vec x) {
 }
 
 #include "body/classify.h"
+#include "body/convolve.h"
 #include "body/glove.h"
 #include "body/rows.h"
 #include "body/search.h"
 #include "body/update.h"
 
 const fs_kernels TABLE = {
-    NAME, update, update_group, update_frozen, softmax_backward, pool, scatter_add, merge,
-    dots_and_norms, closeness, multiply, combine, fit_cells, dots_and_norms_half, closeness_half,
-    widen, softmax, logistic_errors, hash_grams, assign_points,
+    NAME, update, update_group, update_frozen, softmax_backward, pool, scatter_add,
+    convolve, add_correlation, merge, dots_and_norms, closeness, multiply, combine, fit_cells,
+    dots_and_norms_half, closeness_half, widen, softmax, logistic_errors, hash_grams, assign_points,
 };

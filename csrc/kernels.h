@@ -20,6 +20,7 @@ enum {
     FS_SIGNS = 8,     /* FS_OUTPUTS, rounded up to whole vectors */
     FS_BLOCKS = 8,    /* the most blocks in an update */
     FS_GROUP = 5,     /* inputs in a group */
+    FS_RUN = 5,       /* consecutive positions in a convolution */
     FS_PANEL = 64,    /* queries that are searched for together */
     FS_CENTROIDS = 256, /* for each part of a quantised row */
     FS_MAX_LANES = 16 /* floats in the widest vector */
@@ -31,6 +32,9 @@ typedef struct {
     float *const *gradients;    /* where each input's step is added; `inputs` to step in place */
     float *outputs[FS_OUTPUTS]; /* all valid, even where the sign is 0 */
     float signs[FS_SIGNS];      /* 1 to predict, -1 not to, 0 for no part in the block */
+    const float *input_gains;   /* factors for each row's own step; NULL if all are 1, */
+    float output_gains[FS_OUTPUTS]; /* and then these are unused */
+    float bias;                 /* added to every dot product */
 } fs_block;
 
 /* FS_GROUP inputs that share all outputs but the first, which is each one's own. */
@@ -38,6 +42,7 @@ typedef struct {
     fs_block block; /* outputs[0] and the signs are unused */
     float *own[FS_GROUP];
     float signs[FS_GROUP + 1][FS_SIGNS]; /* by input; the last row is zeros */
+    const float *own_gains;              /* in place of the block's `input_gains` */
 } fs_group;
 
 /* A running sum of -log sigmoid(z) = log(1 + exp(-|z|)) + max(-z, 0). The first terms are kept
@@ -102,6 +107,17 @@ typedef struct {
     /* rows[i] += scale * gains[i] * gradient, then gradient = 0. Gains of NULL are all 1. */
     void (*scatter_add)(float *gradient, float *const *rows, const float *gains, ptrdiff_t count,
                         float scale, ptrdiff_t dim);
+
+    /* For t < FS_RUN, sums[t] = scales[t] * the sum over i < count of taps[i] * rows[i + t].
+     * Here and below, rows are multiplied element by element. */
+    void (*convolve)(float *const *sums, const float *scales, float *const *taps, ptrdiff_t count,
+                     float *const *rows, ptrdiff_t dim);
+
+    /* For i < count, sums[i] += gains[i] * the sum over t < FS_RUN of
+     * scales[t] * taps[t] * rows[i + t]. */
+    void (*add_correlation)(float *const *sums, const float *gains, ptrdiff_t count,
+                            float *const *taps, const float *scales, float *const *rows,
+                            ptrdiff_t dim);
 
     /* All three rows become shared + share * (copy - base). */
     void (*merge)(float *shared, float *copy, float *base, float share, ptrdiff_t dim);

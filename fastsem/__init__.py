@@ -14,6 +14,7 @@ from fastsem import (
     utils,
 )
 from fastsem.config import show_config
+from fastsem.efforts import train
 from fastsem.loading import load
 from fastsem.patch import patch_gensim
 from fastsem.patch.fasttext import patch_fasttext
@@ -34,5 +35,6 @@ __all__ = [
     "plot",
     "show_config",
     "similarities",
+    "train",
     "utils",
 ]

@@ -18,7 +18,7 @@ LAYERS = [
     "counting training matutils",
     "models",
     "similarities evaluation loading plot interfaces utils downloader scripts test",
-    "sklearn distributed fasttext patch __init__",
+    "sklearn distributed efforts fasttext patch __init__",
     "cli __main__",
 ]
 LEVELS = {part: level for level, parts in enumerate(LAYERS) for part in parts.split()}

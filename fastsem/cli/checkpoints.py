@@ -51,7 +51,8 @@ def saved_model(name: str, given: dict[str, Any], kind: Any = None) -> Any:
     if (path := given.get("checkpoint")) is None or not os.path.exists(path):
         return None
     model: Any = fastsem.load(path)
-    if type(model) is not (kind or MODELS[name]):
+    is_either = "effort" in given and "subwords" not in given and getattr(model, "effort", None)
+    if type(model) is not (kind or MODELS[name]) and not is_either:
         raise click.ClickException(f"{path} holds a {type(model).__name__}, and --model is {name}")
     for key in given.keys() - OPTIONS:
         if key in ("workers", "memory_limit"):

@@ -6,15 +6,17 @@ from typing import Any
 
 import click
 
+from fastsem import efforts
 from fastsem.cli import checkpoints, classifier
 from fastsem.cli.documents import index_files
 from fastsem.cli.output import json_option, note, show
 from fastsem.cli.paths import check_result, save_trained
-from fastsem.cli.settings import MODELS, accepted_by, refuse_others, with_defaults
+from fastsem.cli.settings import MODELS, accepted_by, effort_for, refuse_others, with_defaults
 from fastsem.cli.text import raw_option, read_corpus, take_files, take_tokenizer, text_options
 from fastsem.corpora import EncodedCorpus, TextFiles, Tokenizer
 from fastsem.corpora.documents import EncodedDocuments
 from fastsem.formats.corpus.listing import list_files
+from fastsem.training.recipes import EFFORTS
 
 _AT_LEAST_1 = click.IntRange(min=1)
 _ON_CLUSTERS = "word2vec", "fasttext", "glove", "cooccurrence"
@@ -34,8 +36,9 @@ _OF_LSA = {
     "--model",
     "name",
     type=click.Choice([*MODELS, "classifier", "tfidf", "bm25", "lsa"]),
-    default="word2vec",
+    help="[default: word2vec]",
 )
+@click.option("--effort", type=click.Choice(EFFORTS), help="Choose settings; see above.")
 @raw_option
 @text_options
 @click.option("--vector-size", type=_AT_LEAST_1, help="Dimensions.  [default: 100; lsa 200]")
@@ -48,6 +51,10 @@ _OF_LSA = {
 @click.option("--negative", type=int, help="Negative samples.  [default: 5; --hs 0]")
 @click.option("--hs", is_flag=True, default=None, help="Use hierarchical softmax.")
 @click.option("--softmax", is_flag=True, default=None, help="Use the exact softmax.")
+@click.option("--position-weights", is_flag=True, default=None, help="CBOW with word order.")
+@click.option("--row-rates", is_flag=True, default=None, help="Rare words learn faster.")
+@click.option("--shuffle", is_flag=True, default=None, help="Mix the text for each epoch.")
+@click.option("--final-vectors", type=click.Choice(["input", "summed"]), help="[default: input]")
 @click.option("--min-n", type=int, help="FastText's shortest n-grams.  [default: 3]")
 @click.option("--max-n", type=int, help="And its longest.  [default: 6]")
 @click.option("--bucket", type=int, help="How many vectors they share.  [default: 2000000]")
@@ -64,12 +71,15 @@ _OF_LSA = {
 @click.option("--resume", is_flag=True, default=None, help="Go on from the checkpoint, if any.")
 @classifier.training_options
 @json_option
-def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **options: Any) -> None:
+def train(corpus: tuple[str, ...], output: str, name: Any, as_json: bool, **options: Any) -> None:
     """Train a model on text with a sentence or document in each line or row.
 
     CORPUS is files, folders or patterns, or - for standard input: plain text, JSON Lines, CSV, TSV,
     Parquet, Arrow or a Wikipedia dump, compressed or not. Tokens are what stands between spaces,
     unless you pass --raw.
+
+    With no --model and no option of the algorithm, the settings are chosen from the corpus, at
+    --effort good. With --effort, such options overrule what it chooses.
 
     The output's ending chooses its format: .model for the whole model; .kv, .npy, .safetensors,
     .parquet, .csv or .tsv for the vectors; .bin for word2vec's binary format, or Facebook's for
@@ -81,6 +91,7 @@ def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **opti
     --label-field. Write it as .model, as fastText's .bin, or quantised as .ftz. Its defaults are
     fastText's: --alpha 0.1, --min-count 1, and no character n-grams.
     """
+    named, name = name, name or "word2vec"
     tokenizer = take_tokenizer(options, always=name not in (*MODELS, "classifier"))
     files = take_files(corpus, options)
     given = {key: value for key, value in options.items() if value is not None}
@@ -90,6 +101,7 @@ def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **opti
         classifier.train_classifier(files, output, given, as_json)
         return
     refuse_others(given, _accepted(name), name)
+    given |= effort_for(named, given)
     if "scheduler" in given:
         _check_cluster(corpus, given)
     sources = _files_here(corpus) if "scheduler" in given else files.input_files
@@ -109,10 +121,13 @@ def train(corpus: tuple[str, ...], output: str, name: str, as_json: bool, **opti
     else:
         model = index_files(files, name, tokenizer, **{_OF_LSA[key]: given[key] for key in given})
         words, tokens = model.num_terms, model.num_tokens
+    if recipe := getattr(model, "recipe", None):
+        note(f"Effort {model.effort}: {efforts.describe(model)}")
     save_trained(model, output)
     seconds = time.perf_counter() - started
     note(f"Wrote {output}: {words:,} words from {tokens:,} tokens in {seconds:.1f} s")
     facts = {"output": output, "words": words, "tokens": tokens, "seconds": seconds}
+    facts |= {"effort": model.effort, "recipe": recipe} if recipe else {}
     show(as_json, facts | {"loss_history": getattr(model, "loss_history", [])}, [])
 
 
@@ -120,6 +135,7 @@ def _accepted(name: str) -> set[str]:
     if name not in MODELS:
         return set(_OF_LSA if name == "lsa" else ())
     accepted = accepted_by(name) | ({"scheduler"} if name in _ON_CLUSTERS else set())
+    accepted |= {"effort"} if name in ("word2vec", "fasttext") else set()
     return accepted | (checkpoints.OPTIONS if "epochs" in accepted else set())
 
 
@@ -148,9 +164,10 @@ def _here(name: str, text: EncodedCorpus, given: dict[str, Any]) -> Any:
     callbacks = checkpoints.callbacks(given)
     if (model := checkpoints.saved_model(name, given)) is None:
         extra = {"callbacks": callbacks} if callbacks else {}
-        return MODELS[name](corpus, **_settings(name, given), **extra)
+        make: Any = efforts.train if "effort" in given else MODELS[name]
+        return make(corpus, **_settings(name, given), **extra)
     commonest = model.wv.index_to_key[0]
-    if text.token_counts().get(commonest) != model.wv.get_vecattr(commonest, "count"):
+    if text.token_counts(count := model.wv.get_vecattr(commonest, "count")).get(commonest) != count:
         raise click.ClickException(f"{given['checkpoint']} was begun on another corpus")
     model.resume(corpus, callbacks=callbacks)
     return model
@@ -172,6 +189,9 @@ def _on_cluster(
         if name == "cooccurrence":
             return distributed.cooccurrence(client, files, tokenizer, **settings)
         saved = checkpoints.saved_model(name, given)
+        if saved is None and "effort" in given:
+            own = {"tokenizer": tokenizer, "client": client, "callbacks": callbacks}
+            return efforts.train(corpus_file=files, **own, **settings)
         run = distributed.train if saved is None else distributed.resume
         model = MODELS[name](**settings) if saved is None else saved
         return run(client, model, files, tokenizer, callbacks=callbacks)

@@ -112,6 +112,8 @@ class Rounds(Passes):
         busy = [left for left in lefts if any(left.values())][:workers]
         to_do = sum(sum(left.values()) for left in busy) / text.total.tokens
         share = 1 / max(round(to_do * merges), 1)
+        if network.shuffle:  # each shard moves on by that share
+            busy = [{number: tokens} for left in busy for number, tokens in left.items()]
         for left in busy:
             tokens = math.ceil(share * sum(left.values()))
             for number in left:
@@ -129,6 +131,9 @@ class Rounds(Passes):
         progress = (run.epoch + sum(each) / text.total.tokens for each in (starts, positions))
         first_rate, last_rate = map(run.schedule.rate, progress)
         seeds = self._model.random.randint(2**63, size=len(starts), dtype=np.int64).tolist()
+        if self._model.shuffle:  # a shard's order must hold for the whole epoch
+            run.seed = run.seed if run.position else seeds[0]
+            seeds = np.random.default_rng(run.seed).integers(2**63, size=len(starts)).tolist()
         ranges = [
             [
                 ShardRange(place, starts[number], positions[number], seeds[number])

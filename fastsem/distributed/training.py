@@ -1,6 +1,6 @@
 """Training an ordinary model on text that a cluster reads."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from fastsem._util.checks import whole_number
@@ -49,6 +49,21 @@ def train(
     return model
 
 
+def train_chosen(
+    client: Any,
+    choose: Callable[[dict[str, int]], Word2Vec],
+    files: Any,
+    tokenizer: AnyTokenizer | None,
+    memory_limit: int,
+    callbacks: Iterable[CallbackAny2Vec],
+) -> Word2Vec:
+    """`train`, for a model that is chosen from the counts of the files' tokens."""
+    text = DealtText(client, files, tokenizer, None, memory_limit)
+    job = _Word2VecJob(choose(counts := text.token_counts()), None)
+    _carry_out(job, job.new_run(text, counts), text, list(callbacks))
+    return job.model
+
+
 def resume(
     client: Any,
     model: Model,
@@ -93,9 +108,9 @@ class _Word2VecJob:
         self.model = model
         self._merges = None if merges is None else whole_number("merges", merges, least=1)
 
-    def new_run(self, text: DealtText) -> Run:
+    def new_run(self, text: DealtText, counts: dict[str, int] | None = None) -> Run:
         if not len((model := self.model).wv):
-            model.build_vocab_from_freq(text.token_counts())
+            model.build_vocab_from_freq(counts or text.token_counts())
             model.corpus_count, model.corpus_total_words = text.total
         return _sgd.new_run(model, *text.total, model.epochs)
 

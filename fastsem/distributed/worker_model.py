@@ -98,8 +98,11 @@ class WorkerModel:
         uses = np.zeros(len(self._network.vectors))
         for place, start, stop, _ in orders.ranges:
             text, entries = self._texts[place]
+            share = 1.0
+            if self._network.shuffle:  # the range is then spread over the whole shard
+                start, stop, share = 0, len(text.ids), (stop - start) / len(text.ids)
             step = (stop - start) // _COUNTED_TOKENS + 1
-            counts = step * np.bincount(text.ids[start:stop:step], minlength=len(entries))
+            counts = share * step * np.bincount(text.ids[start:stop:step], minlength=len(entries))
             uses += np.bincount(entries[:, 0], counts * entries[:, 1].astype(float), len(uses))
             release_pages(text.ids)
         return uses

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from fastsem.training import convergence
 from fastsem.training.huffman import Tree
 from fastsem.training.network import Matrix
 from fastsem.training.vocabulary import noise_shares
@@ -25,6 +26,13 @@ class OutputLayer:
     def allocate(self, keep_rows: bool) -> None:
         for name in self.names:
             weights = np.zeros(self._shape, np.float32)
+            if name == "syn1neg" and self._model.position_weights:
+                reach = convergence.FIRST_OUTPUT_LENGTH * (3 / self._shape[1]) ** 0.5
+                np.random.default_rng(self._model.random.randint(2**31)).random(
+                    dtype=np.float32, out=weights
+                )
+                weights -= 0.5
+                weights *= 2 * reach
             if keep_rows and (old := getattr(self._model, name, None)) is not None:
                 weights[: len(old)] = old
             setattr(self._model, name, weights)

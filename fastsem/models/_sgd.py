@@ -8,11 +8,12 @@ from typing import Any, cast
 
 from fastsem._util.checks import real_number, whole_number
 from fastsem.config import thread_count
+from fastsem.models._final_vectors import CHOICES
 from fastsem.training.epochs import Passes, train_epoch
 from fastsem.training.feed import Feed
 from fastsem.training.fingerprints import Fingerprint, KnownFeed, outline, require_same
 from fastsem.training.loop import Trainer
-from fastsem.training.network import MOST_NEGATIVES, Matrix
+from fastsem.training.network import MOST_NEGATIVES, WIDEST_WEIGHTED_WINDOW, Matrix
 from fastsem.training.run import Run, Schedule
 
 logger = logging.getLogger("fastsem.models.word2vec")
@@ -31,6 +32,23 @@ def check_settings(model: Any) -> None:
         raise ValueError("softmax=True replaces the other losses: it needs hs=0")
     if not (negative or model.hs or model.softmax):
         raise ValueError("with hs=0 and negative=0 there is nothing to train: set one of them")
+    _check_options(model)
+
+
+def _check_options(model: Any) -> None:
+    if model.final_vectors not in CHOICES:
+        raise ValueError(f"final_vectors must be 'input' or 'summed', not {model.final_vectors!r}")
+    is_summed = model.final_vectors == "summed"
+    if hasattr(model, "dv") and (model.position_weights or model.row_rates or is_summed):
+        raise ValueError("position_weights, row_rates and final_vectors are not for Doc2Vec")
+    if model.position_weights:
+        if model.sg:
+            raise ValueError("position_weights are for CBOW: they need sg=0")
+        whole_number("window, with position_weights,", model.window, 1, WIDEST_WEIGHTED_WINDOW)
+    if model.row_rates and model.softmax:
+        raise ValueError("softmax=True steps every row alike: it needs row_rates=False")
+    if is_summed and (model.hs or model.softmax):
+        raise ValueError("final_vectors='summed' needs negative sampling, with no other loss")
 
 
 def new_run(
@@ -125,7 +143,12 @@ class LocalPasses(Passes):
 
     def open(self, schedule: Schedule) -> list[int]:
         self._corpus = self._model._replayable(*self._given)
-        self._read(self._run.content)
+        earlier = self._run.content
+        if (
+            self._model.recipe and earlier and earlier["form"] == "text"
+        ):  # as `fastsem.train` read it
+            self._corpus = self._model._encoded(self._corpus)
+        self._read(earlier)
         if text := self._feed.text:
             schedule.cover(len(text.ends), len(text.ids))
         return outline(text)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastsem.config import DEFAULT_MEMORY_LIMIT
 from fastsem.corpora.batch import Sentences
@@ -54,7 +55,8 @@ class FastText(Word2Vec):
             `window`, `min_count`, `max_vocab_size`, `sample`, `seed`, `workers`, `min_alpha`,
             `negative`, `ns_exponent`, `cbow_mean`, `hashfxn`, `epochs`, `null_word`,
             `sorted_vocab`, `trim_rule`, `batch_words`, `callbacks`, `max_final_vocab`,
-            `shrink_windows`, `compute_loss`, `softmax`, `deterministic` and `memory_limit`.
+            `shrink_windows`, `compute_loss`, `softmax`, `deterministic`, `memory_limit`,
+            `position_weights`, `row_rates`, `shuffle` and `final_vectors`.
         min_n: The shortest n-grams, in characters. A word is first put between "<" and ">".
         max_n: The longest. Below `min_n`, there are none.
         bucket: How many vectors the n-grams are hashed into. Only those in use take memory.
@@ -68,6 +70,7 @@ class FastText(Word2Vec):
     wv: FastTextKeyedVectors
     _gensim_names = ("gensim.models.fasttext.FastText",)
     _lacks_classifier = False  # it was loaded from a supervised model, and not trained since
+    _output_weight = 0.75  # outputs know nothing of spelling: at 1, analogies fall by 0.02
 
     def __init__(
         self,
@@ -105,6 +108,10 @@ class FastText(Word2Vec):
         softmax: bool = False,
         deterministic: bool = False,
         memory_limit: int = DEFAULT_MEMORY_LIMIT,
+        position_weights: bool = False,
+        row_rates: bool = False,
+        shuffle: bool = False,
+        final_vectors: str = "input",
     ) -> None:
         if word_ngrams != 1:
             raise NotImplementedError("word_ngrams belongs to supervised fastText; it must be 1")
@@ -140,11 +147,25 @@ class FastText(Word2Vec):
             softmax=softmax,
             deterministic=deterministic,
             memory_limit=memory_limit,
+            position_weights=position_weights,
+            row_rates=row_rates,
+            shuffle=shuffle,
+            final_vectors=final_vectors,
         )
 
     def _finish_training(self) -> None:
         self._lacks_classifier = False
         self.wv.adjust_vectors()
+        super()._finish_training()
+
+    def _move_inputs(self, steps: NDArray[np.float32], shift: NDArray[np.float32]) -> None:
+        """A word's own row takes its step, and the n-grams shift too, for unknown words' sake."""
+        wv, moved = self.wv, slice(len(steps))
+        own = engine_weights(wv, "vectors_vocab", (len(wv), self.vector_size), False)
+        own[moved] += steps * (1 + np.diff(wv._hashes().starts)[moved, None]).astype(np.float32)
+        own += shift
+        engine_weights(wv, "ngram_rows", wv.ngram_rows.shape, False)[:] += shift
+        wv.adjust_vectors()
 
     def estimate_memory(
         self, vocab_size: int | None = None, report: dict[str, int] | None = None

@@ -25,6 +25,7 @@ from fastsem.corpora.readers import (
 )
 from fastsem.corpora.sources import CorpusFile, as_source, choose_corpus
 from fastsem.models import _sgd
+from fastsem.models._final_vectors import FinalVectors
 from fastsem.models._output_layer import OutputLayer, engine_weights
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.training import vocabulary
@@ -90,10 +91,19 @@ class Word2Vec(Resumable):
         softmax: Use the exact softmax in place of negatives. For small vocabularies.
         deterministic: The same seed and number of workers give the same vectors. It is slower.
         memory_limit: Bytes of encoded corpus to keep in memory; the rest is in a temporary file.
+        position_weights: CBOW learns a vector for each offset in the window, and multiplies the
+            context word's by it. It scores best with `shrink_windows=False`.
+        row_rates: Rare words learn at up to 10 times the rate, and frequent ones at less.
+        shuffle: Train on short blocks of the text in another order each epoch.
+        final_vectors: What `wv` holds after training: the "input" vectors, or those "summed" with
+            the output vectors, both centred and equally long on average.
 
     Attributes:
         wv: The word vectors, as `KeyedVectors`.
         loss_history: The mean loss of a prediction, for each epoch that has been trained.
+        position_vectors: With `position_weights`, those of the offsets -window to window but 0.
+        effort: For a model from `fastsem.train`, its effort; otherwise None.
+        recipe: Likewise, the settings that it chose.
 
     Raises:
         TypeError: The corpus is not made of token lists.
@@ -109,10 +119,17 @@ class Word2Vec(Resumable):
     _gensim_names = ("gensim.models.word2vec.Word2Vec",)
     _least_window = 1
     _needs_context = True
-    softmax = deterministic = False  # in a model that gensim saved
+    # In a model that gensim or an earlier release saved:
+    softmax = deterministic = position_weights = row_rates = shuffle = False
+    final_vectors = "input"
+    effort: str | None = None
+    recipe: dict[str, Any] | None = None
+    _sum: dict[str, Any] | None = None  # how `wv` was summed, while it is
+    _output_weight = 1.0  # in that sum
     _counted: EncodedCorpus | None = None  # from `scan_vocab` until `prepare_vocab`
     syn1: NDArray[np.float32]
     syn1neg: NDArray[np.float32]
+    position_vectors: NDArray[np.float32]
 
     def __init__(
         self,
@@ -147,6 +164,10 @@ class Word2Vec(Resumable):
         softmax: bool = False,
         deterministic: bool = False,
         memory_limit: int = DEFAULT_MEMORY_LIMIT,
+        position_weights: bool = False,
+        row_rates: bool = False,
+        shuffle: bool = False,
+        final_vectors: str = "input",
     ) -> None:
         self.vector_size = self.layer1_size = dimensions(vector_size)
         self.alpha, self.min_alpha, self.epochs = alpha, min_alpha, epochs
@@ -159,6 +180,8 @@ class Word2Vec(Resumable):
         self.negative, self.ns_exponent = 0 if softmax else negative, ns_exponent
         self.workers, self.deterministic = resolve_workers(workers), bool(deterministic)
         self.batch_words, self.memory_limit = batch_words, memory_limit
+        self.position_weights, self.row_rates = bool(position_weights), bool(row_rates)
+        self.shuffle, self.final_vectors = bool(shuffle), final_vectors
         self.seed, self.random = seed, np.random.RandomState(seed)
         self.hashfxn, self.compute_loss, self.comment = hashfxn, compute_loss, comment
         if not hasattr(self, "wv"):  # a subclass may have brought its own
@@ -333,6 +356,7 @@ class Word2Vec(Resumable):
             return report
 
         self._require_memory(len(keys))
+        FinalVectors(self).part()
         (outputs := OutputLayer(self)).follow_words()
         old_tree = outputs.tree() if update and self.hs and "point" in self.wv.expandos else None
         self.effective_min_count = min_count
@@ -353,6 +377,8 @@ class Word2Vec(Resumable):
             self._clear_inputs()
             self._forget_runs()
             self.wv._former_rows = None
+            for name in "_sum", "position_vectors":
+                vars(self).pop(name, None)
         self.wv.resize_vectors(seed=self.seed)
         OutputLayer(self).allocate(keep_rows=update)
 
@@ -494,7 +520,9 @@ class Word2Vec(Resumable):
         if not rows:
             return None
         OutputLayer(self).follow_words()
-        context = self.wv.vectors[rows]
+        context = FinalVectors(self).inputs(rows)
+        if self.position_weights:  # the words' places are not known
+            context *= self._position_vectors(read_only=True).mean(axis=0)
         scores = self.syn1neg @ (context.mean(axis=0) if self.cbow_mean else context.sum(axis=0))
         odds = np.exp(scores - scores.max())
         return self.wv._ranked(odds / odds.sum(), topn)
@@ -596,6 +624,7 @@ class Word2Vec(Resumable):
 
     def _network(self, read_only: bool = False, **others: Any) -> Network:
         """The model as it is now: users may have changed or replaced any of its arrays."""
+        FinalVectors(self).part()
         (outputs := OutputLayer(self)).follow_words()
         counts = self._counts()
         parts: dict[str, Any] = {
@@ -606,8 +635,18 @@ class Word2Vec(Resumable):
             "composition": self._composition(),
             "span_size": min(int(self.batch_words), LONGEST_SPAN),
             "deterministic": bool(self.deterministic),
+            "row_rates": bool(self.row_rates),
+            "shuffle": bool(self.shuffle),
+            "position_weights": self._position_vectors(read_only)
+            if self.position_weights
+            else None,
         }
         return Network(**parts | outputs.for_engine(read_only) | self._inputs(read_only) | others)
+
+    def _position_vectors(self, read_only: bool) -> NDArray[np.float32]:
+        shape = 2 * int(self.window), self.vector_size
+        vars(self).setdefault("position_vectors", np.ones(shape, np.float32))
+        return engine_weights(self, "position_vectors", shape, read_only)
 
     def _composition(self) -> Composition:
         if self.sg:
@@ -625,6 +664,14 @@ class Word2Vec(Resumable):
 
     def _finish_training(self) -> None:
         """Bring anything that is derived from the weights up to date."""
+        FinalVectors(self).join()
+
+    def _move_inputs(self, steps: NDArray[np.float32], shift: NDArray[np.float32]) -> None:
+        """Move the first words' vectors by `steps`, and all by `shift`."""
+        vectors = engine_weights(self.wv, "vectors", (len(self.wv), self.vector_size), False)
+        vectors[: len(steps)] += steps
+        vectors += shift
+        self.wv.norms = None
 
     @classmethod
     def _check_loaded(cls, loaded: object) -> None:
@@ -648,13 +695,18 @@ class Word2Vec(Resumable):
 
         Raises:
             ImportError: gensim is not installed.
-            ValueError: The model has `softmax=True`, which gensim lacks.
+            ValueError: The model has the exact softmax, position weights or summed vectors, which
+                gensim could not train further.
         """
-        gensim = import_gensim()
         OutputLayer(self).follow_words()
-        if self.softmax:
-            raise ValueError("gensim has no exact softmax; hand it model.wv.to_gensim()")
-        model, state = self._blank_gensim_model(gensim.models), self.__getstate__()
+        for lacked, is_used in [
+            ("exact softmax", self.softmax),
+            ("position weights", self.position_weights),
+            ("summed vectors", self._sum is not None),
+        ]:
+            if is_used:
+                raise ValueError(f"gensim has no {lacked}; hand it model.wv.to_gensim()")
+        model, state = self._blank_gensim_model(import_gensim().models), self.__getstate__()
         names = (vars(model).keys() | {"syn1", "syn1neg", "effective_min_count"}) - {"wv", "dv"}
         vars(model).update(copy.deepcopy({k: v for k, v in state.items() if k in names}))
         model.wv, model.cum_table = self.wv.to_gensim(), self.cum_table

@@ -38,6 +38,17 @@ COMPOSED_TOKENS = 32, 512
 #: Without that, numbered items' neighbours fall from .90 to between .58 and .90 in a short run.
 MOST_CROWDING, CROWDED_TOKENS = 0.25, 8
 
+#: A row's own rate falls with this power of its uses, from at most so many times the model's.
+#: Powers from 0.3 to 0.5 score alike on English.
+ROW_RATE_POWER, HIGHEST_ROW_RATE = 0.3, 10
+#: The rate of position weights, as a share of the model's. At 0.03, analogies fall by 0.015.
+POSITION_RATE = 0.2
+#: Under position weights, output rows start about this long and not at zero, so that inputs learn
+#: from the first step. That adds 0.03 to the analogies of a single epoch.
+FIRST_OUTPUT_LENGTH = 0.8
+#: A shuffled text is cut into so many blocks, of at least so many tokens. More score no higher.
+SHUFFLED_BLOCKS, SHORTEST_BLOCK = 1 << 14, 128
+
 #: A cluster's rounds in a run. What hurts is the share of the run that a worker has not heard of,
 #: which hardly grows beyond eight workers. CBOW minds it twice as much as skip-gram.
 ROUNDS_PER_WORKER, MOST_ROUNDS = 5, 40

@@ -11,6 +11,7 @@ from fastsem._native.sgd.engine import Engine
 from fastsem.config import machine_cores
 from fastsem.training import convergence
 from fastsem.training.network import Composition, Matrix, Network
+from fastsem.training.row_rates import Rates
 
 
 class Pace(NamedTuple):
@@ -29,6 +30,10 @@ class Pace(NamedTuple):
     #: While a span's words are more crowded than this, spans halve, down to so many tokens.
     most_crowding: float = convergence.MOST_CROWDING
     crowded_span: int = convergence.CROWDED_TOKENS
+    #: For one step at a row's own rate, and for the consecutive positions of a run.
+    gain_reach: float = convergence.REACH
+    run_reach: float = convergence.REACH
+    position_rate: float = convergence.POSITION_RATE
 
 
 class Layer(NamedTuple):
@@ -39,6 +44,7 @@ class Layer(NamedTuple):
     #: By row, or by its low bits if they are fewer than the rows. None if the rows are consecutive.
     slots: NDArray[np.uint16] | None
     most_other_uses: float
+    rates: Rates | None = None
 
 
 class Layers(NamedTuple):
@@ -46,6 +52,7 @@ class Layers(NamedTuple):
     grams: Layer | None
     targets: Layer | None
     nodes: Layer | None
+    positions: Layer | None = None
 
 
 def trainer(network: Network, threads: int, batch_tokens: float, total_tokens: float) -> Engine:
@@ -105,28 +112,44 @@ def copied_rows(network: Network, uses: NDArray[np.float64], threads: int) -> La
     noise = 0 if network.noise is None else network.noise
     least = convergence.MERGE_USES * convergence.MERGES * threads
 
-    def layer(weights: Matrix, traffic: Callable[[], NDArray[np.float64]]) -> Layer:
+    def layer(weights: Matrix, traffic: Callable[[], NDArray[np.float64]], name: str) -> Layer:
+        rates = getattr(network.rates, name, None)
         if threads == 1:
-            return Layer(weights, np.zeros(1, np.int32), None, 0)
-        return busiest_rows(weights, traffic(), least, most)
+            return Layer(weights, np.zeros(1, np.int32), None, 0, rates)
+        return busiest_rows(weights, traffic(), least, most, rates)
 
     targets, nodes = network.target_vectors, network.node_vectors
+    positions = network.position_weights
     return Layers(
-        layer(network.vectors, lambda: uses * (network.composition != Composition.NONE)),
-        layer(grams.vectors, lambda: grams.traffic(uses)) if grams else None,
-        None if targets is None else layer(targets, lambda: uses + noise * uses.sum()),
-        layer(nodes, lambda: tree.node_traffic(uses)) if tree and nodes is not None else None,
+        layer(network.vectors, lambda: uses * (network.composition != Composition.NONE), "words"),
+        layer(grams.vectors, lambda: grams.traffic(uses), "grams") if grams else None,
+        None if targets is None else layer(targets, lambda: uses + noise * uses.sum(), "words"),
+        layer(nodes, lambda: tree.node_traffic(uses), "nodes")
+        if tree and nodes is not None
+        else None,
+        None if positions is None else _all_rows(positions, is_copied=len(uses) > 0),
     )
 
 
-def busiest_rows(weights: Matrix, uses: NDArray[np.number], least: float, most: int) -> Layer:
+def _all_rows(weights: Matrix, is_copied: bool) -> Layer:
+    """Even one thread gains by copies of rows that every step uses, since copies are aligned."""
+    return Layer(
+        weights, np.append(0, np.arange(len(weights) * is_copied)).astype(np.int32), None, 0
+    )
+
+
+def busiest_rows(
+    weights: Matrix, uses: NDArray[np.number], least: float, most: int, rates: Rates | None = None
+) -> Layer:
     """Copy the `most` busiest rows, of those that the run uses at least `least` times."""
     busy = np.flatnonzero(uses >= least)
     busy = busy[np.argsort(-uses[busy], kind="stable")[:most]]
-    others = float(np.delete(uses, busy).max(initial=0))
+    others = float(np.delete(uses if rates is None else uses * rates, busy).max(initial=0))
     if len(busy) and np.ptp(busy) < 1.25 * len(busy):  # as in a sorted vocabulary
         rows = np.append(0, np.arange(busy.min(), busy.max() + 1)).astype(np.int32)
-        return Layer(weights, rows, None, others)
+        return Layer(weights, rows, None, others, rates)
     slots = np.zeros(len(weights), np.uint16)
     slots[busy] = np.arange(1, len(busy) + 1)
-    return Layer(weights, np.append(0, busy).astype(np.int32), slots if len(busy) else None, others)
+    return Layer(
+        weights, np.append(0, busy).astype(np.int32), slots if len(busy) else None, others, rates
+    )

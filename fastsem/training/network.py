@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import functools
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,12 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastsem._native.sgd.tables import alias_table
+from fastsem.training import convergence
 from fastsem.training.huffman import Tree
+from fastsem.training.row_rates import RowRates, rates_for
 from fastsem.training.vocabulary import ALWAYS_KEEP
 
 Matrix = NDArray[np.float32]
 
-WIDEST_WINDOW = 1 << 20
+WIDEST_WINDOW, WIDEST_WEIGHTED_WINDOW = 1 << 20, 1 << 10
 LONGEST_SPAN = 1 << 14
 MOST_NEGATIVES = 1 << 16
 
@@ -76,6 +79,10 @@ class Network:
     target_vectors: Matrix | None = None
     tree: Tree | None = None
     node_vectors: Matrix | None = None
+    #: A row for each offset from -window to window but 0.
+    position_weights: Matrix | None = None
+    row_rates: bool = False
+    shuffle: bool = False
     #: Memory that engines hand on from epoch to epoch, since fresh pages are slow to touch.
     scratch: dict[object, Matrix] = field(default_factory=dict)
 
@@ -99,6 +106,33 @@ class Network:
     def alias_table(self) -> NDArray[np.uint32] | None:
         return None if self.noise is None else alias_table(self.noise)
 
+    @functools.cached_property
+    def rates(self) -> RowRates | None:
+        if not self.row_rates:
+            return None
+        words, grams, composed = rates_for(uses := self.uses), None, None
+        if parts := self.subwords:
+            grams, sizes = rates_for(parts.traffic(uses)), np.diff(parts.starts)
+            sums = np.append(0, np.cumsum(grams[parts.rows], dtype=float))[parts.starts]
+            composed = ((words + np.diff(sums)) / (1 + sizes)).astype(np.float32)
+        nodes = rates_for(self.tree.node_traffic(uses)) if self.tree else None
+        return RowRates(words, grams, nodes, composed)
+
+    @property
+    def bias(self) -> float:
+        """Added to each dot product under position weights, as in noise-contrastive estimation.
+        Otherwise the vectors spend a direction, and their first steps, on learning it."""
+        return 0 if self.position_weights is None else -math.log(max(self.negative, 1))
+
+    @property
+    def averages_parts(self) -> bool:
+        """Whether a word with subwords counts as one input, and not as many as it has parts."""
+        return self.composition == Composition.EACH or self.position_weights is not None
+
+    def shuffled_block(self, tokens: int) -> int:
+        """How many tokens of such a text stay together; 0 if it keeps its order."""
+        return self.shuffle * max(tokens // convergence.SHUFFLED_BLOCKS, convergence.SHORTEST_BLOCK)
+
     @property
     def uses(self) -> NDArray[np.float64]:
         """How often each word is trained on, for each token of the text."""
@@ -107,20 +141,22 @@ class Network:
 
     @property
     def matrices(self) -> list[Matrix]:
-        """Those that there are of words, n-grams, targets and nodes."""
+        """Those that there are of words, n-grams, targets, nodes and positions."""
         grams = self.subwords.vectors if self.subwords else None
-        every = self.vectors, grams, self.target_vectors, self.node_vectors
+        every = self.vectors, grams, self.target_vectors, self.node_vectors, self.position_weights
         return [matrix for matrix in every if matrix is not None]
 
     def copy(self) -> "Network":
         """With `matrices` of its own."""
         grams, targets, nodes = self.subwords, self.target_vectors, self.node_vectors
+        positions = self.position_weights
         return dataclasses.replace(
             self,
             vectors=self.vectors.copy(),
             subwords=grams._replace(vectors=grams.vectors.copy()) if grams else None,
             target_vectors=None if targets is None else targets.copy(),
             node_vectors=None if nodes is None else nodes.copy(),
+            position_weights=None if positions is None else positions.copy(),
             scratch={},
         )
 

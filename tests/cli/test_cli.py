@@ -19,6 +19,26 @@ def test_train_writes_vectors_that_gensim_reads(corpus_path, name):
     assert {word[0] for word, _ in vectors.most_similar("c3")} == {"c"}
 
 
+@pytest.mark.parametrize(
+    ("options", "effort", "kind", "sg"),
+    [
+        ("--vector-size 8 --min-count 2", "good", "Word2Vec", 1),
+        ("--effort quick --cbow", "quick", "Word2Vec", 0),
+        ("--effort quick -m fasttext --bucket 99", "quick", "FastText", 1),
+        ("--window 2", None, "Word2Vec", 1),
+        ("-m word2vec", None, "Word2Vec", 1),
+        ("--position-weights --row-rates --shuffle --final-vectors summed", None, "Word2Vec", 0),
+    ],
+)
+def test_train_chooses_settings_unless_any_is_named(corpus_path, options, effort, kind, sg):
+    output = corpus_path.with_name("out.model")
+    result = run("train", corpus_path, "-o", output, *options.split())
+    model = fastsem.load(output)
+    assert (model.effort, type(model).__name__, model.sg) == (effort, kind, sg)
+    assert (f"Effort {effort}: {kind}(epochs=" in result.stderr) == bool(effort)
+    assert model.position_weights != sg
+
+
 def test_train_from_standard_input_to_a_model(corpus_path):
     output = corpus_path.with_name("out.model")
     options = "--cbow", "--hs", "--window", 3, "--epochs", 2

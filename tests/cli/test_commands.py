@@ -172,7 +172,7 @@ def test_resuming(sentences):
     assert "window 5" in run(f"{line} c -o a.txt --resume --window 2", 1).stderr
     run(f"{line} c -o a.txt --resume")
     assert "another corpus" in run(f"{line} c corpus.txt -o a.txt --resume", 1).stderr
-    run(f"{line} fresh -o b.txt --resume")
+    run(f"{line} fresh -o b.txt --resume --skip-gram")
     assert Path("a.txt").read_bytes() == Path("b.txt").read_bytes()
 
 

@@ -4,7 +4,7 @@
 
 #include "kernels.h"
 
-enum { ROWS = 80, WIDEST = 64, SIZE = ROWS * WIDEST, JOBS = 14 };
+enum { ROWS = 80, WIDEST = 64, SIZE = ROWS * WIDEST, JOBS = 18 };
 
 static double run(const fs_kernels *k, int job, int dim, float *m) {
     float *rows[ROWS], gains[ROWS], *out = m + SIZE;
@@ -38,6 +38,15 @@ static double run(const fs_kernels *k, int job, int dim, float *m) {
     case 10: k->dots_and_norms_half(out, out + ROWS, halves, 13, rows[70], dim); break;
     case 11: k->closeness_half(out, halves, 13, rows[70], dim); break;
     case 12: k->widen(out, m, halves, 13, dim); break;
+    case 13: k->convolve(rows + 40, gains, rows, 7, rows + 10, dim); break;
+    case 14: k->add_correlation(rows + 40, gains, 7, rows, gains, rows + 10, dim); break;
+    case 15:
+    case 16:
+        group.own_gains = group.block.input_gains = gains, group.block.bias = -1.5f;
+        memcpy(group.block.output_gains, gains + 1, sizeof group.block.output_gains);
+        if (job == 15) k->update(&group.block, 1, 1 + dim % FS_INPUTS, dim, 0.1f, &loss);
+        else k->update_group(&group, dim, 0.1f, &loss);
+        break;
     default:
         plan.dim = WIDEST;
         return k->fit_cells(cells, 3, (fs_factors){m, scalars}, (fs_factors){out, scalars + 4}, &plan);

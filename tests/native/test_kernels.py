@@ -21,12 +21,12 @@ def loss_of(matrix, pairs):
     return sum(np.logaddexp(0, -sign * matrix[i] @ matrix[j]) for i, _, j, sign in pairs if sign)
 
 
-def stepped(matrix, pairs, rate, in_turn=False):
+def stepped(matrix, pairs, rate, in_turn=False, bias=0):
     """Pairs are (input, its gradient's row, output, sign). Errors are found first. `in_turn`, an
     input moves along the outputs as earlier ones left them."""
     result = matrix.astype(float)
     for i, gradient, j, sign in pairs:
-        z = sign * float(matrix[i] @ matrix[j])
+        z = sign * (float(matrix[i] @ matrix[j]) + bias)
         error = rate * sign / (1 + np.exp(z)) if z < 6 else 0
         result[gradient] += error * (result if in_turn else matrix)[j]
         result[j] += error * matrix[i]
@@ -116,6 +116,47 @@ def test_pool_and_spread(matrix, rng, count):
     expected[0] = 0
     kernels.scatter_add(matrix, 0, rows, gains, 0.25)
     assert_allclose(matrix, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("count", [1, 4, 10])
+def test_update_with_gains_and_a_bias(matrix, rng, count):
+    """The steps are small, so their order is no matter."""
+    inputs, outputs, gains = np.arange(count), np.arange(6) + 41, rng.random(50, np.float32) * 3
+    pairs, before = block_pairs(inputs, inputs, outputs, SIGNS), matrix.copy()
+    steps = (stepped(matrix, pairs, 1e-3, bias=-1.5) - before) * gains[:, None]
+    kernels.update(matrix, inputs, inputs, outputs, SIGNS, 1e-3, gains=gains, bias=-1.5)
+    assert_allclose(matrix - before, steps, atol=0.02 * abs(steps).max())
+
+
+def test_update_group_with_gains_and_a_bias(matrix, rng):
+    inputs, gradients, own, shared = np.arange(20).reshape(4, 5)
+    gains = np.append(np.ones(10, np.float32), rng.random(40, np.float32) * 3)
+    pairs = [
+        pair
+        for i in range(5)
+        for pair in block_pairs([inputs[i]], [gradients[i]], [own[i], *shared], SIGNS)
+    ]
+    expected = matrix + (stepped(matrix, pairs, 0.1, bias=-1.5) - matrix) * gains[:, None]
+    signs = np.tile(SIGNS, (5, 1))
+    kernels.update_group(matrix, inputs, gradients, own, shared, signs, 0.1, gains=gains, bias=-1.5)
+    assert_allclose(matrix, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("count", [1, 3, 21])
+def test_convolve_and_correlate(matrix, rng, count):
+    five, rows = np.arange(5), rng.integers(5, 25, count + 4)
+    many, scales = rng.integers(25, 50, count), rng.random(5, np.float32)
+    expected = matrix.copy()
+    for t in five:
+        expected[t] = scales[t] * (matrix[many] * matrix[rows[t : t + count]]).sum(axis=0)
+    kernels.convolve(matrix, five, scales, many, rows)
+    assert_allclose(matrix, expected, atol=1e-4)
+
+    gains = rng.random(count, np.float32)
+    for i, row in enumerate(many):
+        expected[row] += gains[i] * scales @ (matrix[five] * matrix[rows[i : i + 5]])
+    kernels.add_correlation(matrix, many, gains, five, scales, rows)
+    assert_allclose(matrix, expected, atol=1e-3)
 
 
 def test_merge(matrix):

@@ -15,6 +15,8 @@ SLICE = [
     Recipe("skewed-items", "cbow", "further"),
     Recipe("numbered-items", "fasttext-skipgram", "alpha=0.05"),
     Recipe("small-graph", "skipgram", "sample=0 epochs=5"),
+    Recipe("skewed-items", "cbow-positions", "alpha=0.1"),
+    Recipe("flat-items", "quick"),
     Recipe("padded", "dbow", "epochs=5"),
 ]
 

@@ -7,6 +7,7 @@ cdef extern from "kernels.h" nogil:
         FS_OUTPUTS
         FS_BLOCKS
         FS_GROUP
+        FS_RUN
         FS_PANEL
         FS_CENTROIDS
         FS_MAX_LANES
@@ -16,11 +17,15 @@ cdef extern from "kernels.h" nogil:
         float** gradients
         float* outputs[6]
         float signs[8]
+        const float* input_gains
+        float output_gains[6]
+        float bias
 
     ctypedef struct fs_group:
         fs_block block
         float* own[5]
         float signs[6][8]
+        const float* own_gains
 
     ctypedef struct fs_loss:
         double total
@@ -59,6 +64,10 @@ cdef extern from "kernels.h" nogil:
                      Py_ssize_t dim) noexcept nogil
         void (*scatter_add)(float* gradient, float** rows, const float* gains, Py_ssize_t count,
                             float scale, Py_ssize_t dim) noexcept nogil
+        void (*convolve)(float** sums, const float* scales, float** taps, Py_ssize_t count,
+                         float** rows, Py_ssize_t dim) noexcept nogil
+        void (*add_correlation)(float** sums, const float* gains, Py_ssize_t count, float** taps,
+                                const float* scales, float** rows, Py_ssize_t dim) noexcept nogil
         void (*merge)(float* shared, float* copy, float* base, float share,
                       Py_ssize_t dim) noexcept nogil
         void (*dots_and_norms)(float* dots, float* squares, const float* matrix, Py_ssize_t count,

@@ -6,15 +6,15 @@ from libcpp.atomic cimport atomic
 
 from fastsem._native.common.kernels cimport (
     FS_GROUP,
-    FS_INPUTS,
     FS_OUTPUTS,
+    FS_RUN,
     active_kernels,
     reset_loss,
 )
 from fastsem._native.sgd.noise cimport Alias, ring_size
 from fastsem._native.sgd.overlay cimport Overlay
 from fastsem._native.sgd.span cimport Sentence
-from fastsem._native.sgd.worker cimport REPLICAS, Composition, replica_of
+from fastsem._native.sgd.worker cimport AT_ONCE, CHUNK, REPLICAS, Composition, replica_of
 
 import numpy as np
 
@@ -59,11 +59,15 @@ cdef class WorkerBuilder:
         plan.output_dim, plan.padding = network.output_dim, network.padding
         plan.window, plan.shrink_windows = network.window, network.shrink_windows
         plan.composition = <Composition><int>network.composition
+        plan.has_rates, plan.bias = network.rates is not None, network.bias
+        plan.averages_parts = network.averages_parts
         plan.word_locks = self.locks(network.locks)
         if network.subwords:
             plan.gram_starts = <int64_t*>self.hold(network.subwords.starts, np.int64)
             plan.gram_rows = <int32_t*>self.hold(network.subwords.rows, np.int32)
             plan.gram_locks = self.locks(network.subwords.locks)
+            if plan.has_rates:
+                plan.mean_rates = <float*>self.hold(network.rates.composed, np.float32)
         if network.documents and not frozen:
             plan.tag_locks = self.locks(network.documents.locks)
         if network.tree:
@@ -73,7 +77,7 @@ cdef class WorkerBuilder:
 
     cdef Worker* worker(self, Plan plan, network, layers, Py_ssize_t span_size) except NULL:
         cdef Worker* worker = <Worker*>self.allocate(sizeof(Worker))
-        cdef size_t most = span_size + 2 * plan.window + 1
+        cdef size_t most = span_size + 2 * plan.window + 1 + CHUNK
         cdef size_t row = whole_lines(plan.output_dim) * sizeof(float)
         worker.plan, worker.span_tokens = plan, span_size
         worker.span.words = <int32_t*>self.allocate(most * sizeof(int32_t))
@@ -81,12 +85,18 @@ cdef class WorkerBuilder:
         worker.rows = <float**>self.allocate(most * sizeof(float*))
         worker.target_rows = <float**>self.allocate(most * sizeof(float*))
         worker.gains = <float*>self.allocate(most * sizeof(float))
+        worker.sizes = <float*>self.allocate(most * sizeof(float))
         for i in range(FS_OUTPUTS):
             worker.idle_rows[i] = <float*>self.allocate(row)
-        for i in range(FS_GROUP):
-            worker.hidden[i] = <float*>self.allocate(row)
-        for i in range(FS_INPUTS):
-            worker.gradients[i] = <float*>self.allocate(row)
+        cdef uint8_t* rows = <uint8_t*>self.allocate(2 * AT_ONCE * row)
+        for i in range(AT_ONCE):
+            worker.hidden[i] = <float*>(rows + <size_t>i * row)
+            worker.gradients[i] = <float*>(rows + <size_t>(AT_ONCE + i) * row)
+        if network.position_weights is not None:
+            worker.spare_row = <float*>self.allocate(row)
+            worker.zero_row = <float*>self.allocate(row)
+            worker.taps.rows = <float**>self.allocate(2 * (plan.window + FS_RUN) * sizeof(float*))
+            worker.taps.gains = <float*>self.allocate(2 * (plan.window + FS_RUN) * sizeof(float))
         reset_loss(&worker.loss)
 
         for which in range(REPLICAS):
@@ -123,12 +133,13 @@ cdef class WorkerBuilder:
             overlay.copies = <float*>self.hold(network.scratch[key], np.float32)
             if which < len(layers):
                 replica_of(worker, which).overlay = overlay
+                overlay.rates = replica_of(worker, which).rates
             else:
                 worker.tags.overlay = overlay
         return 0
 
     cdef int make_pools(self, Worker* worker, Py_ssize_t most_tags) except -1:
-        cdef size_t most = most_tags + 2 * worker.plan.window
+        cdef size_t most = most_tags + 2 * worker.plan.window + CHUNK
         for i in range(FS_GROUP):
             worker.pools[i].rows = <float**>self.allocate(most * sizeof(float*))
             worker.pools[i].gains = <float*>self.allocate(most * sizeof(float))
@@ -156,6 +167,8 @@ cdef class WorkerBuilder:
         replica.shared = <float*>self.hold(layer.weights, np.float32)
         replica.dim = layer.weights.shape[1]
         replica.first_row = layer.rows[int(count > 1)]
+        if layer.rates is not None:
+            replica.rates = <float*>self.hold(layer.rates, np.float32)
         if layer.slots is not None:
             replica.slots = <uint16_t*>self.hold(layer.slots, np.uint16)
             replica.slot_mask = len(layer.slots) - 1 if len(layer.slots) < len(layer.weights) else 0
@@ -181,4 +194,5 @@ cdef class WorkerBuilder:
         elif plan.composition == Composition.EACH:  # a window shares already: few would be noisy
             noise.sharers = min(negative, FS_GROUP)
         noise.ring, noise.mask = <float**>self.allocate(size * sizeof(float*)), size - 1
+        noise.rates = <float*>self.allocate(size * sizeof(float))
         return noise

@@ -174,7 +174,8 @@ cdef class ClassifierEngine(Engine):
         else:
             if worker.noise.count:
                 target.row = use(&worker.targets, target.number, 1)
-            predict(worker, Inputs(&worker.hidden[0], &worker.gradients[0], 1), target, True)
+            predict(worker, Inputs(&worker.hidden[0], &worker.gradients[0], 1, NULL), target,
+                    True)
             if worker.block_count:
                 flush(worker, 1)
         add_to_rows(worker.plan.kernels, worker.gradients[0], rows, count, share, dim)

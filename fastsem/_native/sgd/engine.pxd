@@ -2,12 +2,13 @@ from libc.stdint cimport int32_t, int64_t
 
 from fastsem._native.common.control cimport Control
 from fastsem._native.sgd.builder cimport WorkerBuilder
-from fastsem._native.sgd.span cimport Text
+from fastsem._native.sgd.span cimport Order, Text
 from fastsem._native.sgd.worker cimport Tags, Worker
 
 
 cdef struct Stretch:
     const Text* text
+    Order order
     int64_t start, stop
     double first_rate, last_rate
 
@@ -19,6 +20,7 @@ cdef class Engine:
     cdef int merge_uses
     cdef float most_crowding
     cdef int64_t batch_size, claim_size, span_size, crowded_span, shard, most_tags, documents
+    cdef object shuffled_block
     cdef const int64_t[::1] tag_starts
     cdef const int32_t[::1] tag_rows
 

@@ -9,7 +9,7 @@ from fastsem._native.common.kernels cimport take_loss
 from fastsem._native.common.parallel cimport each_thread, on_demand, parallel_for, thread_number
 from fastsem._native.sgd.lockstep cimport end_round, merge_all, merge_in_turns, refresh_copies
 from fastsem._native.sgd.noise cimport restart
-from fastsem._native.sgd.span cimport Text, as_text, gather
+from fastsem._native.sgd.span cimport Text, as_text, gather, next_run, shuffled
 from fastsem._native.sgd.staleness cimport Lengths
 from fastsem._native.sgd.worker cimport Plan, Tags, Worker, choose_copies, merge_copies
 from fastsem._native.sgd.builder cimport WorkerBuilder
@@ -26,12 +26,14 @@ cdef class Engine:
         self.builder, self.threads, self.most_tags = WorkerBuilder(), threads, -1
         self.span_size, self.claim_size, self.shard = pace.span, pace.claim, pace.shard
         self.crowded_span = min(pace.crowded_span, pace.span)
-        self.most_crowding = pace.most_crowding
+        self.most_crowding, self.shuffled_block = pace.most_crowding, network.shuffled_block
         self.batch_size, self.merge_uses = network.span_size, pace.merge_uses
         self.documents = len(network.documents.vectors) if network.documents else 0
         cdef Plan plan = self.builder.plan(network, frozen)
         plan.input_reach, plan.output_reach = pace.input_reach, pace.output_reach
-        plan.block_reach = pace.block_reach
+        plan.block_reach, plan.gain_reach = pace.block_reach, pace.gain_reach
+        plan.run_reach = pace.run_reach
+        plan.position_rate = 0 if network.position_weights is None else pace.position_rate
         self.workers = <Worker**>self.builder.allocate(threads * sizeof(Worker*))
         for thread in range(threads):
             self.workers[thread] = self.builder.worker(plan, network, layers, self.span_size)
@@ -59,10 +61,15 @@ cdef class Engine:
 
     def train(self, ids, ends, entries, double first_rate, double last_rate, uint64_t seed,
               int64_t start, int64_t stop, Control control):
-        """Train on text[start:stop]; the rates are those of the whole text's ends. Returns the
-        words trained, the predictions made, their loss untrained in bits, and their loss."""
+        """Train on text[start:stop], counted in the seed's order if the network shuffles. The
+        rates are those of the whole text's ends. Returns the words trained, the predictions made,
+        their loss untrained in bits, and their loss."""
         cdef Text text = as_text(ids, ends, entries, seed)
-        cdef Stretch stretch = Stretch(&text, start, stop, first_rate, last_rate)
+        cdef int64_t block = self.shuffled_block(text.size)
+        cdef Stretch stretch
+        stretch.text, stretch.order = &text, shuffled(&text, block)
+        stretch.start, stretch.stop = start, stop
+        stretch.first_rate, stretch.last_rate = first_rate, last_rate
         cdef int thread
         cdef int64_t predictions = 0
         cdef int64_t[::1] trained = np.zeros(self.threads, np.int64)
@@ -73,6 +80,7 @@ cdef class Engine:
             raise ValueError("the position is outside the text")
         for thread in range(self.threads):  # a resumed run must go on as this one does
             self.workers[thread].input_lengths = self.workers[thread].output_lengths = Lengths(0, 0)
+            self.workers[thread].position_lengths = Lengths(0, 0)
             self.workers[thread].span_tokens = self.span_size
         with nogil:
             if self.shard:
@@ -136,10 +144,15 @@ cdef class Engine:
     cdef int64_t train_claim(self, Worker* worker, Stretch stretch, int64_t start, int64_t limit,
                              Control control) noexcept nogil:
         cdef int64_t batch = start - start % self.batch_size  # the rate falls as gensim's does
+        cdef int64_t stop = min(start + self.claim_size, limit), trained = 0, first, size
         worker.rate = stretch.first_rate + (
             (stretch.last_rate - stretch.first_rate) * batch / stretch.text.size
         )
-        return self.walk(worker, stretch.text, start, min(start + self.claim_size, limit), control)
+        while start < stop:
+            first, size = next_run(stretch.order, start, stop)
+            trained += self.walk(worker, stretch.text, first, first + size, control)
+            start += size
+        return trained
 
     cdef int64_t walk(self, Worker* worker, const Text* text, int64_t start, int64_t stop,
                       Control control) noexcept nogil:

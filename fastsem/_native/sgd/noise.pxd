@@ -23,6 +23,7 @@ cdef struct Noise:
     bint read_only  # for inference
     uint64_t seed
     float** ring  # the rows drawn, by number of the draw & mask
+    float* rates  # likewise their own rates, if they have any
     uint64_t mask
     uint64_t drawn
     uint64_t first  # the draw that begins the present set
@@ -51,6 +52,8 @@ cdef inline void refill(Noise* self, Replica* weights) noexcept nogil:
             alias = self.table[word]
             words[at] = word ^ (word ^ alias.other) & -<uint32_t>(<uint32_t>bits >= alias.threshold)
         use_all(weights, words, DRAWS, self.ring + (self.drawn & self.mask))
+        for at in range(DRAWS if weights.rates else 0):
+            self.rates[(self.drawn & self.mask) + at] = weights.rates[words[at]]
         self.drawn += DRAWS
 
 
@@ -61,6 +64,10 @@ cdef inline void restart(Noise* self, Replica* weights, uint64_t seed) noexcept 
 
 cdef inline float* negative(const Noise* self, Py_ssize_t which) noexcept nogil:
     return self.ring[(self.first + which) & self.mask]
+
+
+cdef inline float rate_of_negative(const Noise* self, Py_ssize_t which) noexcept nogil:
+    return self.rates[(self.first + which) & self.mask]
 
 
 cdef inline void next_negatives(Noise* self, Replica* weights) noexcept nogil:

@@ -9,12 +9,13 @@ from libc.string cimport memcpy
 from libcpp.atomic cimport atomic, memory_order_relaxed
 
 from fastsem._native.common.kernels cimport FS_PREFETCH_READ, fs_prefetch
-from fastsem._native.sgd.staleness cimport share_of_step
+from fastsem._native.sgd.staleness cimport rate_of, share_of_step
 
 
 cdef struct Overlay:
     float* shared
     Py_ssize_t dim, stride
+    const float* rates  # as in a Replica
     int32_t* places   # by row, from 1; 0 for a row that has no copy
     int32_t* rows     # by place
     uint32_t* uses    # by place
@@ -64,7 +65,8 @@ cdef inline void to_steps(Overlay* self, float allowance) noexcept nogil:
         fs_prefetch(self.shared + row * self.dim, self.dim, False)
         FS_PREFETCH_READ(&self.totals[row])
         row, copy = self.rows[place], self.copies + place * self.stride
-        share = share_of_step(self.uses[place], self.totals[row].load(), allowance)
+        share = share_of_step(self.uses[place], self.totals[row].load(),
+                              allowance / rate_of(self.rates, row))
         for at in range(self.dim):
             copy[at] = (copy[at] - self.shared[row * self.dim + at]) * share
 

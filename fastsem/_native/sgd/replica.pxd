@@ -10,12 +10,13 @@ from libc.string cimport memcpy
 
 from fastsem._native.common.kernels cimport fs_kernels, fs_prefetch
 from fastsem._native.sgd.overlay cimport Overlay, announce, is_in_part, own_row
-from fastsem._native.sgd.staleness cimport share_of_step
+from fastsem._native.sgd.staleness cimport rate_of, share_of_step
 
 
 cdef struct Replica:
     float* shared
     Py_ssize_t dim
+    const float* rates     # by row, the factor of its steps; NULL if they are all 1
     const uint16_t* slots  # by row; 0 where the row has no copy. NULL if the copied rows are
     int32_t first_row      # consecutive from this one, which spares a cache miss
     int32_t slot_mask      # if not 0, `slots` is by row & slot_mask, and so fits in the cache
@@ -111,6 +112,7 @@ cdef inline void merge(Replica* self, const fs_kernels* kernels, float allowance
                        int parts) noexcept nogil:
     """Add each due copy's step to the shared row, then refresh the copy, for one part of them."""
     cdef int slot, at, count = self.due_count
+    cdef float share
     for at in range(count):
         slot = self.due[min(at + MERGE_AHEAD, count - 1)]
         if is_in_part(slot, part, parts):
@@ -119,9 +121,10 @@ cdef inline void merge(Replica* self, const fs_kernels* kernels, float allowance
         slot = self.due[at]
         if not is_in_part(slot, part, parts):
             continue
+        share = share_of_step(self.uses[slot], missed_uses(self, slot),
+                              allowance / rate_of(self.rates, self.rows[slot]))
         kernels.merge(self.shared + self.rows[slot] * self.dim, self.copies + slot * self.stride,
-                      self.bases + slot * self.stride,
-                      share_of_step(self.uses[slot], missed_uses(self, slot), allowance), self.dim)
+                      self.bases + slot * self.stride, share, self.dim)
         self.uses[slot], self.seen[slot] = 0, self.totals[slot]
 
 

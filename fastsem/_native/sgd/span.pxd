@@ -7,7 +7,7 @@ evenly as many short ones. A span also reads the context beyond its borders.
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libcpp.algorithm cimport upper_bound
 
-from fastsem._native.common.hashing cimport random_at
+from fastsem._native.common.hashing cimport below, random_at
 from fastsem._native.common.kernels cimport FS_PREFETCH_READ
 
 
@@ -23,6 +23,11 @@ cdef struct Text:
     int64_t sentences
     const Entry* entries  # by id
     uint64_t seed
+
+
+cdef struct Order:
+    # Blocks of so many tokens, visited at a stride. The tokens after the last block stay last.
+    int64_t block, blocks, stride, first
 
 
 cdef struct Sentence:
@@ -46,6 +51,26 @@ cdef inline Text as_text(const int32_t[::1] ids, const int64_t[::1] ends,
     if text.size:
         text.ids, text.entries = &ids[0], <Entry*>&entries[0, 0]
     return text
+
+
+cdef inline Order shuffled(const Text* text, int64_t block) noexcept nogil:
+    """Strides in the golden ratio spread any run of blocks more evenly than chance would."""
+    cdef int64_t blocks = text.size // block if block else 0, stride = <int64_t>(blocks * 0.618034)
+    while blocks and gcd(stride, blocks) > 1:
+        stride += 1
+    return Order(block, blocks, stride, below(random_at(text.seed + 3, 0) >> 32, blocks))
+
+
+cdef inline int64_t gcd(int64_t a, int64_t b) noexcept nogil:
+    return gcd(b, a % b) if b else a
+
+
+cdef inline (int64_t, int64_t) next_run(Order order, int64_t at, int64_t stop) noexcept nogil:
+    """Where in the text the order's token `at` is, and how many before `stop` follow it there."""
+    if at >= order.blocks * order.block:
+        return at, stop - at
+    cdef int64_t block = (order.first + at // order.block * order.stride) % order.blocks
+    return block * order.block + at % order.block, min(stop - at, order.block - at % order.block)
 
 
 cdef inline bint survives(const Text* text, int64_t at) noexcept nogil:

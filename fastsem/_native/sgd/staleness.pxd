@@ -5,6 +5,10 @@ and the words of a window that predict the same outputs. All pull the row toward
 and their sum overshoots it if there are too many. One step changes the row's dot products by about
 the learning rate times the squared length of the vectors on the other side. Both are known, so the
 steps that may be missed follow from how far a dot product may move unseen: its reach.
+
+A row with a rate of its own moves that much further at each use, so it may miss that many fewer,
+and its rate is capped where one step alone would go beyond the reach. Position weights stand
+between an input and the outputs, so the other side's lengths are measured through them.
 """
 
 
@@ -21,6 +25,15 @@ cdef inline void add_sample(Lengths* self, float square) noexcept nogil:
 
 cdef inline float steps_within(float reach, float rate, Lengths other_side) noexcept nogil:
     return reach / (rate * other_side.mean_square + <float>1e-30)
+
+
+cdef inline float highest_gain(float reach, float rate, Lengths other_side) noexcept nogil:
+    """The most that a row's own rate may be. No row is hurried until the lengths are known."""
+    return max(steps_within(reach, rate, other_side), <float>1) if other_side.samples else 1
+
+
+cdef inline float rate_of(const float* rates, Py_ssize_t row) noexcept nogil:
+    return rates[row] if rates else 1
 
 
 cdef inline float share_of_step(float uses, float all_uses, float allowance) noexcept nogil:

@@ -8,13 +8,13 @@ from fastsem._native.common.kernels cimport FS_PREFETCH_READ
 from fastsem._native.sgd.replica cimport Replica, ask_for, locate, slot_of, use
 from fastsem._native.sgd.staleness cimport share_of_step
 from fastsem._native.sgd.worker cimport (
-    EACH,
     GRAMS,
     Composites,
     Locks,
     Pool,
     Worker,
     allowance,
+    highest_input_gain,
     lock_of,
 )
 
@@ -55,7 +55,8 @@ cdef inline void compose_words(Worker* self) noexcept nogil:
     """A word is the sum of its parts, so in a pool it counts and moves as that many rows. One that
     predicts by itself is divided, as in gensim, by the number of its n-grams."""
     cdef Composites* made = &self.composites
-    cdef bint alone = self.plan.composition == EACH
+    cdef bint alone = self.plan.averages_parts
+    cdef float highest = highest_input_gain(self)
     cdef Py_ssize_t at
     cdef int32_t word
     cdef Pool* parts
@@ -67,7 +68,9 @@ cdef inline void compose_words(Worker* self) noexcept nogil:
             made.numbers[word] = made.count
         made.uses[made.numbers[word] - 1] += 1
         self.rows[at] = made.vectors + (made.numbers[word] - 1) * made.stride
-        self.gains[at] = 1 if alone else part_count(self, word)
+        self.gains[at] = self.sizes[at] = 1 if alone else part_count(self, word)
+        if self.plan.has_rates:
+            self.gains[at] *= min(self.plan.mean_rates[word], highest)
     for at in range(made.count):
         prefetch_parts(self, made.words[min(at + 1, made.count - 1)])
         parts = find_parts(self, made.words[at], made.uses[at])
@@ -77,8 +80,23 @@ cdef inline void compose_words(Worker* self) noexcept nogil:
     memcpy(made.bases, made.vectors, made.count * made.stride * sizeof(float))
 
 
+cdef inline int64_t share_out(Worker* self, int32_t word, uint32_t uses) noexcept nogil:
+    """The word has moved at the mean of its parts' rates, and each takes its own share of that.
+    Returns the uses that it missed, each weighed by its n-gram's rate."""
+    cdef Pool parts = self.composites.parts
+    cdef const int32_t* grams = grams_of(self, word)
+    cdef float missed = 0, rate, scale = 1 / self.plan.mean_rates[word]
+    cdef Py_ssize_t i
+    parts.gains[0] *= self.words.rates[word] * scale
+    for i in range(parts.count - 1):
+        rate = self.grams.rates[grams[i]]
+        parts.gains[i + 1] *= rate * scale
+        missed += rate * (self.composites.crowds[grams[i]] - uses)
+    return <int64_t>missed
+
+
 cdef inline float find_gains(Worker* self, int32_t word, uint32_t uses,
-                            float allowed) noexcept nogil:
+                             float allowed) noexcept nogil:
     """A word has missed the steps that others took on its n-grams. If those are more than allowed,
     on average over its parts, each n-gram takes the mean of its words' steps and not their sum.
     Returns its crowding: the share of that allowance which it needed, up to 1."""
@@ -92,6 +110,8 @@ cdef inline float find_gains(Worker* self, int32_t word, uint32_t uses,
     for i in range(parts.count - 1):
         parts.gains[i + 1] = lock_of(locks, grams[i])
         missed += crowds[grams[i]] - uses
+    if self.plan.has_rates:
+        missed = share_out(self, word, uses)
     cdef float crowding = missed / (allowed * parts.count + <float>1e-30)
     for i in range(parts.count - 1 if crowding > 1 else 0):
         parts.gains[i + 1] *= share_of_step(uses, crowds[grams[i]], 0)
@@ -112,7 +132,7 @@ cdef inline void forget_words(Worker* self) noexcept nogil:
 cdef inline void hand_back(Worker* self) noexcept nogil:
     """Each part takes the whole of its word's step, unless look-alike words crowd the span."""
     cdef Composites* made = &self.composites
-    cdef bint alone = self.plan.composition == EACH
+    cdef bint alone = self.plan.averages_parts
     cdef float minus_one = -1, crowding = 0, allowed = allowance(self, GRAMS)
     cdef float* step
     cdef Py_ssize_t at
