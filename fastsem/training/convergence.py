@@ -14,6 +14,9 @@ BLOCK_REACH = 5
 #: must make up for that by its length: so many words, times the square of n - 1. With 8 threads on
 #: 6 million tokens of source code, skip-gram's neighbours fall from .43 to .39.
 WORDS_PER_THREAD = 200_000
+#: Threads in step see none of each other's steps until they merge, and need so many times more.
+#: With three of them on a million words, FastText's analogies fall from .25 to .21.
+IN_STEP = 4
 #: Likewise for a cluster's workers, which merge far less often. With two at once on 4 million
 #: tokens, FastText's analogies fall from .15 to .12.
 WORDS_PER_WORKER = 10_000_000

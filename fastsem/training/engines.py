@@ -72,9 +72,8 @@ def reader(network: Network, threads: int, frozen: bool = False) -> Engine:
 def useful_threads(network: Network, threads: int, batch_tokens: float, words: float) -> int:
     if network.softmax:  # every step writes every row, so more threads would only collide
         return 1
-    most = min(
-        batch_tokens / network.span_size, 1 + math.sqrt(words / convergence.WORDS_PER_THREAD)
-    )
+    needed = convergence.WORDS_PER_THREAD * (convergence.IN_STEP if network.deterministic else 1)
+    most = min(batch_tokens / network.span_size, 1 + math.sqrt(words / needed))
     threads = max(int(min(threads, most)), 1)
     if threads > 2 and not network.deterministic:  # threads that take turns only cost copied rows
         return min(threads, machine_cores())
