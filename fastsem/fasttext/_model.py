@@ -191,7 +191,7 @@ class _FastText:
 
     @functools.cached_property
     def _embedder(self) -> Any:
-        return self._features.embedder(self.native.input_vectors, self.label)
+        return self._features.predictor(self.native.input_vectors, self.label)
 
     def _word_vectors(self, words: list[str]) -> Matrix:
         if isinstance(self.native, TextClassifier):

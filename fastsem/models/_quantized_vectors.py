@@ -76,7 +76,7 @@ class QuantizedFastTextKeyedVectors(KeyedVectors):
 
     @functools.cached_property
     def _embedder(self) -> Predictor:
-        return self._features.embedder(self._rows)
+        return self._features.predictor(self._rows)
 
     def _row_store(self) -> Any:
         return QuantizedRows(self.vectors) if len(self) else super()._row_store()
@@ -141,7 +141,7 @@ def quantize_subwords(wv: Any, cutoff: int, part_size: int) -> QuantizedFastText
     coder = Quantizer(stored, len(features), part_size, True, threads)
     coder.allow_longer(float(np.median(np.diff(hashes.starts))) + 1)
     codes = coder.encode(stored, len(features))
-    embed = features.embedder(codes).embed
+    embed = features.predictor(codes).embed
 
     def made_up(rows: Rows) -> Matrix:
         words = [keys[row] for row in rows.tolist()]

@@ -311,7 +311,7 @@ class TextClassifier(Resumable):
         children = huffman_merges(np.maximum(features.label_counts[::-1], 1))
         children = np.where(children < 0, children, count - 1 - children)
         head = facebook.LOSSES[self.loss], count, outputs, children
-        return Predictor(features.lexicon, features.map, self.label_prefix.encode(), inputs, head)
+        return features.predictor(inputs, self.label_prefix, head)
 
     @functools.cached_property
     def _names(self) -> NDArray[np.object_]:
@@ -358,7 +358,7 @@ class TextClassifier(Resumable):
 
     def embed(self, texts: Any) -> Matrix:
         """Return the vector of each of the `texts`: the mean from which `predict` starts."""
-        work = self._trained.embedder(self.input_vectors, self.label_prefix).embed
+        work = self._trained.predictor(self.input_vectors, self.label_prefix).embed
         found = _joined([run_on(batch, work, self.workers, False)[0] for batch in _batches(texts)])
         return files.widened(found, self.vector_size)[0 if isinstance(texts, str) else slice(None)]
 

@@ -81,8 +81,16 @@ class Features:
         left = Dictionary(select(spellings, entries), counts[entries], len(own), tokens, kept)
         return Features.of(left, self)
 
-    def embedder(self, inputs: Weights, label_prefix: str = "__label__") -> Predictor:
-        return Predictor(self.lexicon, self.map, label_prefix.encode(), inputs)
+    def predictor(
+        self, inputs: Any, label_prefix: str = "__label__", head: Any = None
+    ) -> Predictor:
+        """Without a `head`, it only embeds."""
+        words, kept = self.dictionary.word_count, self.dictionary.kept
+        if kept is not None and len(inputs) == len(self) and (np.diff(kept) < 0).any():
+            # Facebook's are in order of their lengths. Sorted, a bucket's row needs no look-up.
+            order = np.concatenate([np.arange(words), words + np.argsort(kept)])
+            inputs = inputs.take(order) if isinstance(inputs, QuantizedMatrix) else inputs[order]
+        return Predictor(self.lexicon, self.map, label_prefix.encode(), inputs, head)
 
 
 def as_weights(matrix: Matrix | Codes) -> Weights:

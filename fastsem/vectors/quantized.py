@@ -67,9 +67,13 @@ class QuantizedMatrix:
 
     def __getitem__(self, index: Any) -> Matrix:
         rows, *columns = index if isinstance(index, tuple) else (index,)
-        chosen = self.take([rows] if (is_one := np.isscalar(rows)) else rows)
+        chosen = self.take(
+            rows if isinstance(rows, slice) or np.ndim(rows) == 1 else np.ravel(rows)
+        )
         decoded = run_sized(partial(quantizer.decode, chosen), chosen.codes.size)
-        found: Matrix = decoded[(0 if is_one else slice(None), *columns)]
+        if np.ndim(rows) != 1 and not isinstance(rows, slice):
+            decoded = decoded.reshape(*np.shape(rows), self.shape[1])
+        found: Matrix = decoded[(..., *columns)]
         return found
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:

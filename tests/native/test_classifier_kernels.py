@@ -25,7 +25,7 @@ def scrambled(rng, width, labels="abcd", **options):
 @pytest.mark.parametrize(("min_n", "max_n", "bucket"), [(1, 3, 1009), (3, 6, 1), (0, 20, 65_536)])
 def test_rows_of_any_text(kernel, rng, min_n, max_n, bucket):
     model = scrambled(rng, 3, min_n=min_n, max_n=max_n, word_ngrams=3, bucket=bucket)
-    embed = model._features.embedder(model.input_vectors).embed
+    embed = model._features.predictor(model.input_vectors).embed
     pieces = st.sampled_from([b" ", b" a1 ", b"\t", b"\0", b"\x80\x81\x82", "é한😀".encode()])
 
     @settings(max_examples=25)

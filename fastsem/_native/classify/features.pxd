@@ -13,9 +13,8 @@ cdef struct Layout:
     int32_t words
     int min_n, max_n, word_ngrams
     uint32_t buckets
-    const uint32_t* kept   # a bit for each bucket; NULL if none is pruned
-    const int32_t* ranks   # by word of `kept`: how many bits are set before it
-    const int32_t* places  # by rank: the row
+    const uint64_t* kept  # a bit for each bucket; NULL if none is pruned
+    const int32_t* ranks  # by word of `kept`: the row of its first bucket
 
 
 cdef class FeatureMap:
@@ -93,10 +92,11 @@ cdef inline Py_ssize_t word_grams(const Layout* self, const Token* tokens, Py_ss
     return size
 
 
-cdef inline uint32_t bit_count(uint32_t bits) noexcept nogil:
-    bits -= bits >> 1 & 0x55555555U
-    bits = (bits & 0x33333333U) + (bits >> 2 & 0x33333333U)
-    return ((bits + (bits >> 4)) & 0x0F0F0F0FU) * 0x01010101U >> 24
+cdef inline int32_t bit_count(uint64_t bits) noexcept nogil:
+    cdef uint64_t ones = 0x0101010101010101ULL
+    bits -= bits >> 1 & 0x55 * ones
+    bits = (bits & 0x33 * ones) + (bits >> 2 & 0x33 * ones)
+    return ((bits + (bits >> 4)) & 0x0F * ones) * ones >> 56
 
 
 cdef inline Py_ssize_t to_rows(Layout self, const int32_t* buckets, Py_ssize_t count,
@@ -111,12 +111,12 @@ cdef inline Py_ssize_t to_rows(Layout self, const int32_t* buckets, Py_ssize_t c
         return size
     for at in range(count):
         bucket = buckets[at]  # `kept` has a word of zeros before its first, for -1
-        rows[size], size = bucket, size + (self.kept[bucket >> 5] >> (bucket & 31) & 1)
+        rows[size], size = bucket, size + (self.kept[bucket >> 6] >> (bucket & 63) & 1)
     for at in range(size):
         bucket = rows[at]
-        rows[at] = self.places[
-            self.ranks[bucket >> 5] + bit_count(self.kept[bucket >> 5] & ~(~0U << (bucket & 31)))
-        ]
+        rows[at] = self.ranks[bucket >> 6] + bit_count(
+            self.kept[bucket >> 6] & ~(~0ULL << (bucket & 63))
+        )
     return size
 
 

@@ -10,7 +10,7 @@ LONGEST_NGRAM = 64
 
 
 cdef class FeatureMap:
-    """`kept` are the buckets that have rows, in the order of those; or None, if all have."""
+    """`kept` are the buckets that have rows, which are in ascending order; or None for all."""
 
     def __init__(self, words, min_n, max_n, word_ngrams, buckets, kept):
         min_n, word_ngrams = max(min_n, 1), max(word_ngrams, 1) if buckets else 1
@@ -19,21 +19,19 @@ cdef class FeatureMap:
             raise ValueError(f"n-grams may have at most {LONGEST_NGRAM} characters or words")
         if min(words, buckets) < 0 or words + buckets > INT32_MAX:
             raise ValueError("the words and buckets must together be fewer than 2**31")
-        self.layout = Layout(words, min_n, max_n, word_ngrams, buckets, NULL, NULL, NULL)
+        self.layout = Layout(words, min_n, max_n, word_ngrams, buckets, NULL, NULL)
         self.row_count = words + (buckets if kept is None else len(kept))
         if kept is None:
             return
-        order = np.argsort(kept, kind="stable")
-        kept = np.asarray(kept, np.int64)[order]
+        kept = np.sort(kept).astype(np.int64)
         if not (np.diff(kept, prepend=-1, append=buckets) > 0).all():
             raise ValueError("the list of buckets that were kept is damaged")
-        bits, ranks = np.zeros(buckets // 32 + 2, np.uint32), np.zeros(buckets // 32 + 1, np.int32)
-        used, firsts = np.unique(kept >> 5, return_index=True)
-        bits[used + 1], ranks[used] = np.add.reduceat(1 << (kept & 31), firsts), firsts
-        self.arrays = bits, ranks, (words + order).astype(np.int32)
-        self.layout.kept = <uint32_t*>address_of(bits) + 1
+        bits, ranks = np.zeros(buckets // 64 + 2, np.uint64), np.zeros(buckets // 64 + 1, np.int32)
+        used, firsts = np.unique(kept >> 6, return_index=True)
+        bits[used + 1] = np.add.reduceat(np.uint64(1) << (kept & 63).astype(np.uint64), firsts)
+        ranks[used], self.arrays = words + firsts, (bits, ranks)
+        self.layout.kept = <uint64_t*>address_of(bits) + 1
         self.layout.ranks = <int32_t*>address_of(ranks)
-        self.layout.places = <int32_t*>address_of(self.arrays[2])
 
 
 cdef class Workspace:

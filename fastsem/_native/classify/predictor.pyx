@@ -23,24 +23,25 @@ from fastsem._native.common.arrays cimport address_of
 from fastsem._native.common.control cimport Control
 from fastsem._native.common.kernels cimport FS_PREFETCH_READ, active_kernels, fs_prefetch
 from fastsem._native.common.parallel cimport on_demand, parallel_for, thread_number
+from fastsem._native.common.untracked cimport untracked
 from fastsem._native.search.codes cimport Codes, as_codes, decode_row, norm_of
 
 import numpy as np
 
 from fastsem._native.text.words import as_text
-from fastsem._util.arrays import whole_lines
+from fastsem._util.arrays import aligned_zeros, whole_lines
 
 cdef enum:
     TILE = 64        # rows that are added up at once
     BRIEF = 1 << 12  # bytes that are not worth letting go of the GIL for
     CLAIM = 1 << 14  # bytes that a thread takes at a time
     KEPT = 1 << 20   # bytes of a document whose room is worth keeping
+    SMALL_TREE = 1 << 13  # numbers, up to which it is quicker to score all of its nodes
 
 cdef object empty = np.empty, OBJECT = np.dtype(object), FLOAT = np.dtype(np.float32)
 cdef const float[::1] SIGMOID_TABLE = (
     1 / (1 + np.exp(-np.linspace(-8, 8, SIGMOIDS + 1)))
 ).astype(np.float32)
-cdef const int32_t[::1] IN_ORDER = np.arange(TILE, dtype=np.int32)
 
 
 cdef inline void* data_of(array) except NULL:
@@ -105,7 +106,7 @@ def ragged(const int32_t[:, ::1] numbers, chances, list names not None):
     cdef list labels = [], arrays = list(chances), own
     for row in range(numbers.shape[0]):
         own = [names[numbers[row, count]] for count in range(k) if numbers[row, count] >= 0]
-        labels.append(own)
+        labels.append(untracked(own))
         if len(own) < k:
             arrays[row] = arrays[row][:len(own)]
     return labels, arrays
@@ -134,7 +135,8 @@ cdef class Predictor:
     cdef const float* dense  # or else there are codes
     cdef Codes codes
     cdef Head head
-    cdef Py_ssize_t dim, stride
+    cdef Py_ssize_t dim, stride, label_stride
+    cdef const int32_t* in_order  # 0, 1, 2...
     cdef Token end
     cdef object held
     cdef list idle  # rooms for single documents; callers on many threads take one apiece
@@ -149,16 +151,22 @@ cdef class Predictor:
             self.dense = <float*>self.hold(inputs, np.float32)
         else:
             self.codes = as_codes(inputs)
+        self.in_order = <int32_t*>self.hold(np.arange(max(TILE, self.dim)), np.int32)
         end = lexicon.find(b"</s>")
         self.end = Token(0, 0, <uint32_t>END_HASH, end if end < features.layout.words else UNKNOWN)
         if head is None:
             return
         loss, labels, outputs, children = head
-        self.head = Head(loss, labels, self.dim, NULL, NULL, &SIGMOID_TABLE[0])
+        self.label_stride = whole_lines(labels)
+        self.head = Head(loss, labels, self.dim, NULL, NULL, NULL, &SIGMOID_TABLE[0])
         if (self.dim != labels if outputs is None else outputs.shape != (labels, self.dim)):
             raise ValueError(f"the output vectors must have the shape {(labels, self.dim)}")
-        if outputs is not None:
+        if outputs is not None and loss == HIERARCHICAL and outputs.size > SMALL_TREE:
             self.head.outputs = <float*>self.hold(outputs, np.float32)
+        elif outputs is not None:
+            columns = aligned_zeros(self.dim, self.label_stride)
+            columns[:, :labels] = outputs.T
+            self.head.columns = <float*>self.hold(columns, np.float32)
         if loss == HIERARCHICAL:
             self.head.children = <int32_t*>self.hold(children, np.int32)
 
@@ -172,7 +180,7 @@ cdef class Predictor:
         cdef Room room = Room(self.features, size)
         room.text = <char*>room.allocate(size)
         room.hidden = <float*>room.allocate(4 * self.stride)
-        room.scores = <float*>room.allocate(8 * whole_lines(self.head.labels))
+        room.scores = <float*>room.allocate(4 * self.label_stride)
         room.choices = <Choice*>room.allocate((self.head.labels + 1) * sizeof(Choice))
         room.stack = <Choice*>room.allocate((self.head.labels + 1) * sizeof(Choice))
         if not self.dense:
@@ -204,18 +212,24 @@ cdef class Predictor:
         tokens[words] = self.end
         return find_features(&self.features.layout, active_kernels(), data, words + 1, room)
 
+    cdef inline void ask_for(self, const int32_t* rows, Py_ssize_t count) noexcept nogil:
+        cdef Py_ssize_t at, dim = self.dim
+        for at in range(count):
+            if 16 % dim:
+                fs_prefetch(self.dense + rows[at] * dim, dim, False)
+            else:
+                FS_PREFETCH_READ(self.dense + rows[at] * dim)
+
     cdef void add_dense(self, const int32_t* rows, Py_ssize_t count, float* sum) noexcept nogil:
         cdef float* pointers[TILE + 1]
         cdef Py_ssize_t first, at, size, dim = self.dim
         pointers[0] = sum
-        for at in range(min(TILE, count) if dim > 16 else 0):
-            fs_prefetch(self.dense + rows[at] * dim, dim, False)
+        self.ask_for(rows, min(TILE, count))
         for first from 0 <= first < count by TILE:
             size = min(TILE, count - first)
             for at in range(size):
                 pointers[at + 1] = <float*>self.dense + rows[first + at] * dim
-            for at in range(first + TILE, min(first + 2 * TILE, count) if dim > 16 else 0):
-                fs_prefetch(self.dense + rows[at] * dim, dim, False)
+            self.ask_for(rows + first + size, min(TILE, count - first - size))
             pool_rows(active_kernels(), sum, pointers, size + 1, 1, dim)
 
     cdef void add_codes(self, const int32_t* rows, Py_ssize_t count, Room room) noexcept nogil:
@@ -229,7 +243,7 @@ cdef class Predictor:
             for at in range(min(TILE, count - first)):
                 decode_row(&codes, rows[first + at], decoded + at * stride)
                 norms[at] = norm_of(&codes, rows[first + at])
-            active_kernels().combine(room.hidden, 1, decoded, stride, &IN_ORDER[0], norms,
+            active_kernels().combine(room.hidden, 1, decoded, stride, self.in_order, norms,
                                      min(TILE, count - first))
 
     cdef Py_ssize_t compose(self, Text text, bint is_word, Room room) noexcept nogil:
@@ -247,18 +261,17 @@ cdef class Predictor:
 
     cdef Py_ssize_t choose(self, Text text, Best best, Room room) noexcept nogil:
         """Fill `room.choices`, and return how many there are."""
-        cdef Py_ssize_t labels = self.head.labels
+        cdef float* scores = room.scores if self.head.columns else room.hidden
         best.choices = room.choices
         if not self.compose(text, False, room):
             return 0
+        if self.head.columns:
+            active_kernels().combine(scores, 0, self.head.columns, self.label_stride, self.in_order,
+                                     room.hidden, self.dim)
         if self.head.loss == HIERARCHICAL:
-            rank_tree(&self.head, active_kernels(), room.hidden, room.stack, &best)
-        elif self.head.outputs:
-            active_kernels().dots_and_norms(room.scores, room.scores + labels, self.head.outputs,
-                                            labels, room.hidden, self.dim)
-            rank_flat(&self.head, active_kernels(), room.scores, &best)
+            rank_tree(&self.head, active_kernels(), scores, room.stack, &best)
         else:
-            rank_flat(&self.head, active_kernels(), room.hidden, &best)
+            rank_flat(&self.head, active_kernels(), scores, &best)
         finish(&best)
         return best.count
 

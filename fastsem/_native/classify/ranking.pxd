@@ -25,7 +25,8 @@ cdef struct Choice:
 cdef struct Head:
     int loss
     Py_ssize_t labels, dim
-    const float* outputs     # NULL if a document's vector is already its scores
+    const float* columns     # the output vectors, transposed, to score all labels at once;
+    const float* outputs     # or as rows, for a large tree. Neither, if the inputs are scores
     const int32_t* children  # two for each inner node: first the branch of a positive score
     const float* sigmoids
 
@@ -42,6 +43,9 @@ cdef inline bint is_better(const Choice& a, const Choice& b) noexcept nogil:
 
 
 cdef inline void offer(Best* self, float probability, int32_t label) noexcept nogil:
+    if self.k == 1:  # of equals the later wins, as it would in the heap
+        self.choices[0], self.count, self.floor = Choice(probability, label), 1, probability
+        return
     self.choices[self.count] = Choice(probability, label)
     self.count += 1
     if self.sorts:
@@ -59,7 +63,8 @@ cdef inline float smoothed(float probability) noexcept nogil:
 
 cdef inline void rank_tree(const Head* self, const fs_kernels* kernels, const float* hidden,
                            Choice* stack, Best* best) noexcept nogil:
-    """Depth first. The likelier branch goes first, so that most of the others are cut."""
+    """Depth first. The likelier branch goes first, so that most of the others are cut.
+    Without `outputs`, `hidden` has the nodes' scores."""
     cdef Py_ssize_t depth = 1, node
     cdef Choice top
     cdef float score, chance, _

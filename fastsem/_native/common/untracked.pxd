@@ -1,8 +1,9 @@
-"""Bags of words that the garbage collector does not walk.
+"""Bags of words, and lists of labels, that the garbage collector does not walk.
 
 Left tracked, a list of them takes two to four times as long to make, since each collection visits
-every pair. They hold only numbers, so they are in no cycle. The price is that a cycle which a user
-makes through one, by appending to it, is never freed. Lists of tokens gain too little to pay that.
+every pair. They hold only numbers or strings, so they are in no cycle. The price is that a cycle
+which a user makes through one, by appending to it, is never freed. Lists of tokens gain too little
+to pay that.
 """
 
 
