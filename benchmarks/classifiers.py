@@ -2,9 +2,9 @@
 
 python benchmarks/classifiers.py train predict --data sets/ --peer Facebook=peers/fasttext-numpy2
 
-The data folder has NAME.train and NAME.test for each set, and for "lid" lid.176.ftz, which is tested
-on ntrex.test. A peer is a folder that `pip install --target` filled; the first must be Facebook's.
-Its models are kept in the data folder, and every program predicts with those.
+The data folder has NAME.train and NAME.test for each set, and for "lid" lid.176.ftz, which is
+tested on ntrex.test. A peer is a folder that `pip install --target` filled. The first must be named
+Facebook: `train` leaves its models in the data folder, and every program predicts with those.
 """
 
 import argparse
@@ -94,7 +94,7 @@ def quantize(
     """Each program's own model, as `train` left it."""
     model, path = (
         library(folder).load_model(str(model_path(data, name, program))),
-        data / "small.ftz",
+        data / f"{name}.{program}.ftz",
     )
     options = {"cutoff": 100_000, "retrain": True, "qnorm": True, "thread": threads, "verbose": 1}
     result = measure(lambda: model.quantize(str(data / f"{name}.train"), **options))[1]
@@ -116,9 +116,8 @@ def agree(facebook: str, data: Path, name: str) -> None:
         other = sum(a[0] != b[0] for a, b in zip(ours, theirs, strict=True))
         gaps = [abs(a[1] - b[1]) for a, b in zip(ours, theirs, strict=True)]
         wide = sum(gap > 1e-4 for gap in gaps)
-        print(
-            f"  {path.name}: of {len(gaps):,}, {other} other labels, {wide} gaps over 1e-4, at most {max(gaps):.1g}"
-        )
+        gap = f"{wide} gaps over 1e-4, at most {max(gaps):.1g}"
+        print(f"  {path.name}: of {len(gaps):,}, {other} other labels, {gap}")
 
 
 def main() -> None:

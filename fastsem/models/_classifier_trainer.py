@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fastsem._native.classify.lexicon import Lexicon, select
 from fastsem._util.arrays import aligned_zeros
+from fastsem._util.jobs import Job
 from fastsem._util.memory import require_memory
 from fastsem.config import thread_count
 from fastsem.corpora.labeled import Encoded
@@ -19,10 +20,13 @@ from fastsem.models._output_layer import engine_weights
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.training.fingerprints import recognised
 from fastsem.training.loop import Trainer
+from fastsem.training.network import Matrix
 from fastsem.training.supervised import ClassifierRun, Lessons, content_of, initial_outputs
 from fastsem.vectors.features import Features
 
 logger = logging.getLogger("fastsem.models.classifier")
+
+_PAGE, _MOST_PAGES = 1024, 1 << 17  # floats in one; and so many take a fraction of a second
 
 
 def start(model: Any, corpus: Encoded, pretrained: KeyedVectors | None) -> NDArray[np.int32]:
@@ -31,41 +35,69 @@ def start(model: Any, corpus: Encoded, pretrained: KeyedVectors | None) -> NDArr
     The inputs start at zero, and each step on one is a sum of output vectors. They therefore never
     leave the space that the outputs span, and need no more columns than there are labels.
     """
-    words, counts = _commonest(corpus.counts, model.min_count), corpus.labels.counts
-    labels = _commonest(counts, max(model.min_label_count, 1))
+    labels = _commonest(corpus.labels.counts, max(model.min_label_count, 1))
+    word_count = int(np.count_nonzero(corpus.counts >= model.min_count))
     if not len(labels):
         raise ValueError(f"no label occurs min_label_count={model.min_label_count} times")
-    if not len(words) and pretrained is None and not model.bucket:
+    if not word_count and pretrained is None and not model.bucket:
         raise ValueError(f"no word occurs min_count={model.min_count} times")
     if len(labels) == 1:
         logger.warning("there is only one label, %r", corpus.labels.names[labels[0]])
-    spellings, word_counts = select(corpus.spellings, words), corpus.counts[words]
-    width = min(model.vector_size, len(labels))
-    if pretrained is not None:
-        width, (own, given) = model.vector_size, _usable(pretrained, model)
-        places = Lexicon(spellings).find_all(given)
-        new = np.flatnonzero(places < 0)
-        places[new] = len(words) + np.arange(len(new))
-        spellings = np.concatenate([spellings, select(given, new)])
-        word_counts = np.pad(word_counts, (0, len(new)), constant_values=1)
+    if pretrained is None:
+        inputs = _zeros(word_count + model.bucket, min(model.vector_size, len(labels)))
+        # The first touch of each page takes about as long as sorting the words does.
+        touched = inputs.reshape(-1)[: _PAGE * min(len(corpus.ids) // 16, _MOST_PAGES) : _PAGE]
+        with Job(lambda _: touched.fill(0)):
+            words = _commonest(corpus.counts, model.min_count)
+            spellings = select(corpus.spellings, words)
+            features = _features(model, corpus, spellings, corpus.counts[words], labels)
+            rows = np.full(len(corpus.counts), -1, np.int32)
+            rows[words] = np.arange(len(words))
+    else:
+        features, inputs = _with_pretrained(model, corpus, labels, pretrained)
+        rows = known_rows(features, corpus)
+    model._features, model.labels = features, [corpus.labels.names[label] for label in labels]
+    model.input_vectors = inputs
+    model.output_vectors = initial_outputs(len(labels), inputs.shape[1], model.seed)
+    return rows
+
+
+def _zeros(rows: int, width: int) -> Matrix:
+    require_memory(4 * rows * width, "the model", "lower bucket, or raise min_count")
+    return aligned_zeros(rows, width)
+
+
+def _features(
+    model: Any,
+    corpus: Encoded,
+    spellings: NDArray[np.uint8],
+    counts: NDArray[np.int64],
+    labels: NDArray[np.int64],
+) -> Features:
     names = b"".join(corpus.labels.spellings[label] + b"\0" for label in labels)
     dictionary = Dictionary(
         np.concatenate([spellings, np.frombuffer(names, np.uint8)]),
-        np.concatenate([word_counts, counts[labels]]),
-        len(word_counts),
+        np.concatenate([counts, corpus.labels.counts[labels]]),
+        len(counts),
         len(corpus.ids) + len(corpus.labels.ids),
     )
-    features = Features.of(dictionary, model)
-    require_memory(4 * len(features) * width, "the model", "lower bucket, or raise min_count")
-    inputs = aligned_zeros(len(features), width)
-    if pretrained is not None:
-        inputs[places] = pretrained.vectors[own]
-    model._features, model.labels = features, [corpus.labels.names[label] for label in labels]
-    model.input_vectors = inputs
-    model.output_vectors = initial_outputs(len(labels), width, model.seed)
-    rows = np.full(len(corpus.counts), -1, np.int32)
-    rows[words] = np.arange(len(words))
-    return rows if pretrained is None else known_rows(features, corpus)
+    return Features.of(dictionary, model)
+
+
+def _with_pretrained(
+    model: Any, corpus: Encoded, labels: NDArray[np.int64], vectors: KeyedVectors
+) -> tuple[Features, Matrix]:
+    """Their words that the corpus lacks come last, with a count of 1."""
+    words, (own, given) = _commonest(corpus.counts, model.min_count), _usable(vectors, model)
+    spellings = select(corpus.spellings, words)
+    places = Lexicon(spellings).find_all(given)
+    new = np.flatnonzero(places < 0)
+    places[new] = len(words) + np.arange(len(new))
+    counts = np.pad(corpus.counts[words], (0, len(new)), constant_values=1)
+    features = _features(model, corpus, np.append(spellings, select(given, new)), counts, labels)
+    inputs = _zeros(len(features), model.vector_size)
+    inputs[places] = vectors.vectors[own]
+    return features, inputs
 
 
 def _commonest(counts: NDArray[np.int64], least: int) -> NDArray[np.int64]:

@@ -203,11 +203,14 @@ class FastTextKeyedVectors(KeyedVectors):
         self.vectors_vocab_lockf = vars(self).pop("vectors_lockf")
         self._solve_own_rows(list(range(len(self))))
 
-    def quantize(self, cutoff: int = 0, part_size: int = 4) -> QuantizedFastTextKeyedVectors:
+    def quantize(
+        self, cutoff: int | None = None, part_size: int = 4
+    ) -> QuantizedFastTextKeyedVectors:
         """Make a much smaller, read-only copy, which answers queries from its codes.
 
         Args:
-            cutoff: Keep only so many buckets; by default all that the known words use.
+            cutoff: Keep only so many buckets, or with 0 all that the known words use. By default,
+                those that several of them use.
             part_size: How many dimensions share a byte.
 
         Returns:

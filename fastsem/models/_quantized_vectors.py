@@ -122,7 +122,7 @@ class QuantizedFastTextKeyedVectors(KeyedVectors):
     intersect_word2vec_format = _keep_rows = _add_keys = _refuse
 
 
-def quantize_subwords(wv: Any, cutoff: int, part_size: int) -> QuantizedFastTextKeyedVectors:
+def quantize_subwords(wv: Any, cutoff: int | None, part_size: int) -> QuantizedFastTextKeyedVectors:
     """The buckets are coded first. Each word's own row then makes up for what they have lost, so
     that a known word's error is that of one row, divided by the number of its n-grams."""
     keys, hashes, threads = wv.index_to_key, wv._hashes(), thread_count(None)
@@ -131,7 +131,7 @@ def quantize_subwords(wv: Any, cutoff: int, part_size: int) -> QuantizedFastText
     if not set(map(type, keys)) <= {str}:
         raise TypeError("only vectors whose keys are strings can be quantised")
     check_finite("the vectors", keys, wv.vectors_vocab)
-    kept = _useful_buckets(wv, hashes.buckets, whole_number("cutoff", cutoff, 0))
+    kept = _useful_buckets(wv, hashes.buckets, cutoff)
     counts = np.asarray(wv.expandos.get("count", np.ones(len(keys))), np.int64)
     dictionary = facebook.Dictionary(
         facebook.spell(keys), counts, len(keys), int(counts.sum()), kept.astype(np.int32)
@@ -154,10 +154,12 @@ def quantize_subwords(wv: Any, cutoff: int, part_size: int) -> QuantizedFastText
     return QuantizedFastTextKeyedVectors(features, codes)
 
 
-def _useful_buckets(wv: Any, used: NDArray[np.integer], cutoff: int) -> NDArray[np.int64]:
-    """Those that known words use, as no others were trained; or those that weigh most in them."""
+def _useful_buckets(wv: Any, used: NDArray[np.integer], cutoff: int | None) -> NDArray[np.int64]:
+    """Only those that known words use were trained. A cutoff keeps the ones that weigh most."""
     buckets, words = np.unique(used.astype(np.int64), return_counts=True)
-    if not 0 < cutoff < len(buckets):
+    if cutoff is None:
+        return buckets[words > 1]
+    if not 0 < (cutoff := whole_number("cutoff", cutoff, 0)) < len(buckets):
         return buckets
     spans = blocks(len(buckets), wv.vector_size)
     weights = words * np.concatenate([lengths(wv._bucket_vectors(buckets[at])) for at in spans])

@@ -482,6 +482,7 @@ class TextClassifier(Resumable):
         model.negative = min(max(header.negative, 1), MOST_NEGATIVES)
         model.min_n, model.max_n, model.bucket = header.min_n, header.max_n, header.bucket
         model.word_ngrams, model._features = header.word_ngrams, features
+        model.min_label_count = int(features.label_counts.min())  # the file does not say
         model.labels = [label_name(each, model.label_prefix) for each in features.label_spellings]
         model.input_vectors, model.output_vectors = map(as_weights, (saved.inputs, saved.outputs))
         return model

@@ -59,13 +59,15 @@ ROUNDS_PER_WORKER, MOST_ROUNDS = 5, 40
 #: guess slows a cluster's learning a little, while half of the true slope diverges.
 SLOPE_PER_LOSS = 0.36
 
-#: The length at which a classifier's output vectors start.
+#: The length at which a classifier's output vectors start. Shorter ones spend the run growing: on
+#: 735 labels, 0.25 lowers precision from .594 to .584, and at the default rate from .47 to .39.
 LABEL_LENGTH = 1.0
-#: As WORDS_PER_THREAD, for a classifier's documents.
+#: One thread begins a classifier's run, and claims then grow with it. The first steps are long and
+#: alike: without this, two threads that add them diverge under one-vs-all at a rate of 0.5.
+FIRST_DOCUMENTS = 2000
+#: As WORDS_PER_THREAD. In 124,000 steps on those labels, 4 threads reach .583 and 8 reach .562.
 DOCUMENTS_PER_THREAD = 20_000
-#: The rows of the documents that a classifier's thread claims at once.
+#: The most rows in the documents that a classifier's thread claims at once. More are no faster.
 CLAIMED_ROWS = 1 << 16
 #: A classifier has diverged at this loss for each yes-or-no decision. Untrained, it has 0.69.
 MOST_LABEL_LOSS = 50
-#: One thread begins a classifier's run. The first steps are long and alike, and overshoot if added.
-FIRST_DOCUMENTS = 2000

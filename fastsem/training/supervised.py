@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastsem._native.classify.lexicon import tokens_of
 from fastsem._native.sgd.classifier import ClassifierEngine, Examples
-from fastsem._util.arrays import offsets
+from fastsem._util.arrays import LINE, offsets
 from fastsem._util.jobs import run_job
 from fastsem.config import machine_cores
 from fastsem.corpora.labeled import Encoded
@@ -132,7 +132,7 @@ class Lessons:
         threads = int(min(threads, 1 + math.sqrt(steps / convergence.DOCUMENTS_PER_THREAD)))
         if threads > 2 and not network.deterministic:
             threads = min(threads, machine_cores())
-        words = self._input_layer(network.vectors, threads, steps)
+        words = self._input_layer(network, threads, steps)
         outputs = _output_layer(network, threads)
         layers = Layers(words, None, *((None, outputs) if network.tree else (outputs, None)))
         each, shard = steps / threads, 0
@@ -148,11 +148,16 @@ class Lessons:
         pace = Pace(threads, 1, claim, shard, *reaches)
         return ClassifierEngine(network, layers, pace, self._examples, loss == "ova")
 
-    def _input_layer(self, weights: Matrix, threads: int, steps: int) -> Layer:
+    def _input_layer(self, network: Network, threads: int, steps: int) -> Layer:
         """Of busy rows with the same low bits only the busiest is copied, so slots are few."""
-        rows, uses = self._busiest, self._uses * steps
+        weights, rows, uses = network.vectors, self._busiest, self._uses * steps
         least = convergence.MERGE_USES * convergence.MERGES * threads if threads > 1 else math.inf
         busy = rows[: min(np.count_nonzero(uses >= least), convergence.COPIED_ROWS)]
+        has_wide_grams = self._features.max_n and weights.shape[1] >= LINE
+        if threads == 2 and has_wide_grams and not network.deterministic:
+            # Two threads lose less by sharing these than by looking for each among the copies.
+            words = np.count_nonzero(busy < self._features.dictionary.word_count)
+            return Layer(weights, np.append(0, np.arange(words)).astype(np.int32), None, 0)
         places, firsts = np.unique(busy % _SLOTS, return_index=True)
         slots = np.zeros(_SLOTS, np.uint16)
         slots[places] = np.arange(1, len(places) + 1)

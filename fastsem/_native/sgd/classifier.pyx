@@ -27,6 +27,22 @@ cdef enum:
     COUNTED = 4        # one document in so many stands for all, in the uses of copied rows
 
 
+cdef struct Rows:
+    float** rows
+    Py_ssize_t count
+
+
+cdef inline void ask_for_quarter(Rows self, int quarter, Py_ssize_t dim) noexcept nogil:
+    """A core can wait for only so many rows at once, so it asks for some between other work."""
+    cdef Py_ssize_t count = min(self.count, FETCHED // max(dim, 16)), at
+    if 16 % dim:
+        for at in range(count * quarter // 4, count * (quarter + 1) // 4):
+            fs_prefetch(self.rows[at], dim, True)
+    else:  # each lies within a cache line
+        for at in range(count * quarter // 4, count * (quarter + 1) // 4):
+            FS_PREFETCH(self.rows[at])
+
+
 @cython.final
 cdef class Examples:
     """Documents as ids of `tokens`, which are spelt in `spellings` and whose own ids are rows, and
@@ -120,55 +136,52 @@ cdef class ClassifierEngine(Engine):
                       Control control) noexcept nogil:
         """A document's rows are on their way from memory while the one before it is learnt."""
         cdef int64_t at, trained = 0
-        cdef Py_ssize_t count = 0, following = 0
+        cdef Rows present = Rows(NULL, 0), following
         cdef void** spaces = self.spaces.data()
         for at in range(self.threads):
             spaces = &self.spaces[2 * at] if self.workers[at] == worker else spaces
         for at in range(start, stop + 1):
             if control.stopping.load():
                 break
+            following.count = 0
             if at < stop:
                 self.examples.look_ahead(text.ids, at, text.size - 1)
-                following = self.fetch(worker, text.ids[at], at % COUNTED == 0,
-                                       <Workspace>spaces[at & 1])
-            if count:
-                self.learn(worker, text.ids[at - 1], random_at(text.seed + 2, at),
-                           (<Workspace>spaces[~at & 1]).pointers, count)
-            trained, count = trained + count, following
+                following = self.locate_rows(worker, text.ids[at], at % COUNTED == 0,
+                                             <Workspace>spaces[at & 1])
+            if present.count:
+                self.learn(worker, text.ids[at - 1], random_at(text.seed + 2, at), present,
+                           following)
+            trained, present = trained + present.count, following
         return trained
 
-    cdef Py_ssize_t fetch(self, Worker* worker, int32_t document, bint counts,
+    cdef Rows locate_rows(self, Worker* worker, int32_t document, bint counts,
                           Workspace space) noexcept nogil:
-        """Point to its rows, and return how many they are."""
         cdef Py_ssize_t count = self.examples.find_rows(document, space), at
         cdef Replica words = worker.words  # a local copy stays in registers
         cdef const int32_t* numbers = space.rows
         cdef float** rows = space.pointers
-        if words.overlay or count * max(words.dim, 16) > FETCHED:
+        if words.overlay:
             use_all(&words, numbers, count, rows)
-            return count
-        if 16 % words.dim:
-            for at in range(count):
-                rows[at] = locate(&words, numbers[at], 1)
-                fs_prefetch(rows[at], words.dim, True)
-        else:  # each lies within a cache line
-            for at in range(count):
-                rows[at] = locate(&words, numbers[at], 1)
-                FS_PREFETCH(rows[at])
+            return Rows(rows, count)
+        for at in range(count):
+            rows[at] = locate(&words, numbers[at], 1)
         for at in range(count if counts and words.slot_count > 1 else 0):
             words.uses[slot_of(&words, numbers[at])] += COUNTED
-        return count
+        return Rows(rows, count)
 
-    cdef void learn(self, Worker* worker, int32_t document, uint64_t draw, float** rows,
-                    Py_ssize_t count) noexcept nogil:
+    cdef void learn(self, Worker* worker, int32_t document, uint64_t draw, Rows own,
+                    Rows following) noexcept nogil:
         """The rows share the step of their mean."""
-        cdef Py_ssize_t dim = worker.plan.dim
+        cdef Py_ssize_t dim = worker.plan.dim, count = own.count
+        cdef float** rows = own.rows
         cdef int64_t first = self.examples.label_starts[document]
         cdef int64_t label_count = self.examples.label_starts[document + 1] - first
         cdef const int32_t* labels = &self.examples.labels[first]
         cdef Target target = Target(labels[below(draw >> 32, label_count)], NULL)
         cdef float share = <float>1 / count
+        ask_for_quarter(following, 0, dim)
         pool_rows(worker.plan.kernels, worker.hidden[0], rows, count, share, dim)
+        ask_for_quarter(following, 1, dim)
         if self.predicts_all:
             one_versus_all(worker, worker.hidden[0], worker.gradients[0], labels, label_count)
         else:
@@ -178,7 +191,9 @@ cdef class ClassifierEngine(Engine):
                     True)
             if worker.block_count:
                 flush(worker, 1)
+        ask_for_quarter(following, 2, dim)
         add_to_rows(worker.plan.kernels, worker.gradients[0], rows, count, share, dim)
+        ask_for_quarter(following, 3, dim)
         if draw % SAMPLED == 0 or not worker.input_lengths.samples:
             sample_length(worker, &worker.input_lengths, worker.hidden[0])
             sample_length(worker, &worker.output_lengths, locate(
