@@ -82,6 +82,8 @@ def predict(folder: str | None, data: Path, name: str, *_: object) -> dict[str, 
         "seconds singly": lambda texts: list(map(model.predict, texts)),
         "seconds as a batch": batch,
     }
+    if folder is None:
+        calls["seconds as arrays"] = model.native.predict
     for label, call in calls.items():
         runs = (measure(lambda t=texts_of(data, name), c=call: c(t))[1] for _ in range(REPEATS))  # noqa: B008
         found[label] = min(run.seconds for run in runs)

@@ -1,7 +1,7 @@
 """The engine as a classifier: the mean of a document's rows predicts its labels."""
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 from fastsem._native.classify.features cimport FeatureMap, Workspace, find_features
@@ -163,9 +163,14 @@ cdef class ClassifierEngine(Engine):
         if words.overlay:
             use_all(&words, numbers, count, rows)
             return Rows(rows, count)
-        for at in range(count):
+        cdef Py_ssize_t copied = count if words.slots else 0
+        while copied < count and numbers[copied] < self.examples.features.layout.words:
+            copied += 1  # without slots only words have copies, and they come first
+        for at in range(copied):
             rows[at] = locate(&words, numbers[at], 1)
-        for at in range(count if counts and words.slot_count > 1 else 0):
+        for at in range(copied, count):
+            rows[at] = words.shared + <uint32_t>numbers[at] * <uint64_t><uint32_t>words.dim
+        for at in range(copied if counts and words.slot_count > 1 else 0):
             words.uses[slot_of(&words, numbers[at])] += COUNTED
         return Rows(rows, count)
 
