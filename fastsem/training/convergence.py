@@ -15,8 +15,9 @@ BLOCK_REACH = 5
 #: 6 million tokens of source code, skip-gram's neighbours fall from .43 to .39.
 WORDS_PER_THREAD = 200_000
 #: Threads in step see none of each other's steps until they merge, and need so many times more.
-#: With three of them on a million words, FastText's analogies fall from .25 to .21.
-IN_STEP = 4
+#: With three of them on a million words, FastText's analogies fall from .25 to .21, and with six on
+#: 26 million, CBOW's from .19 to .17.
+IN_STEP = 16
 #: Likewise for a cluster's workers, which merge far less often. With two at once on 4 million
 #: tokens, FastText's analogies fall from .15 to .12.
 WORDS_PER_WORKER = 10_000_000
