@@ -4,6 +4,7 @@ A test module imports gensim, or any other peer, as usual. If it is missing, the
 stand-in, and only the tests that touch it are skipped. On CI's Python, they fail.
 """
 
+import argparse
 import builtins
 import functools
 import importlib.util
@@ -55,7 +56,7 @@ def is_missing(package):
 def pytest_addoption(parser):
     parser.addoption(
         "--require-packages",
-        action="store_true",
+        action=argparse.BooleanOptionalAction,
         default=sys.version_info[:2] == CI_PYTHON,
         help="fail, not skip, the tests that need a missing package",
     )

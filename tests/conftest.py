@@ -44,7 +44,7 @@ def sentences():
 @pytest.fixture
 def corpus_path(tmp_path, sentences):
     path = tmp_path / "corpus.txt"
-    path.write_text("".join(" ".join(words) + "\n" for words in sentences))
+    path.write_text("".join(" ".join(words) + "\n" for words in sentences), newline="\n")
     return path
 
 

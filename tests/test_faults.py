@@ -54,6 +54,26 @@ def test_saves_at_the_same_time_leave_one_of_them_whole(tmp_path):
     assert len(data := (tmp_path / "file").read_bytes()) == data.count(data[0]) == 1000
 
 
+def test_saving_over_a_mapped_file_loses_nothing(tmp_path):
+    old, new = models.KeyedVectors(2), models.KeyedVectors(2)
+    old["old"], new["new"] = np.ones(2), np.ones(2)
+    old.save(path := tmp_path / "words.model")
+    mapped = fastsem.load(path, mmap="r")
+    if sys.platform == "win32":
+        with pytest.raises(PermissionError, match="open or mapped") as refusal:
+            new.save(path)
+        (kept,) = set(tmp_path.iterdir()) - {path}
+        assert kept.name in str(refusal.value)
+        assert [fastsem.load(each).index_to_key for each in (path, kept)] == [["old"], ["new"]]
+        mapped.cycle = mapped
+        del mapped
+        new.save(path)
+    else:
+        new.save(path)
+        assert mapped["old"].tolist() == [1, 1]
+    assert fastsem.load(path).index_to_key == ["new"]
+
+
 @posix
 def test_a_full_disk(python, corpus_path):
     script = """
@@ -78,8 +98,7 @@ def test_a_full_disk(python, corpus_path):
     assert python(script, corpus_path).split() == ["earlier"] * 5 + ["6"]
 
 
-@posix
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", [pytest.param("fork", marks=posix), "spawn"])
 def test_children_work_after_their_parent_has(method, corpus_path, tmp_path):
     (tmp_path / "script.py").write_text("""
 import multiprocessing, sys

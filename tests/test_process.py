@@ -16,17 +16,16 @@ from fastsem.models import Word2Vec
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork, signals and terminals")
 
 
-@posix
 @pytest.mark.parametrize("settings", ["sg=1", "sg=0", "sg=1, window=500, vector_size=1000"])
 def test_ctrl_c_stops_training_and_leaves_a_usable_model(python, corpus_path, settings):
     script = f"""
-        import os, signal, sys, threading, time
+        import signal, sys, threading, time
         import fastsem
         from fastsem.corpora import EncodedCorpus, Text8Corpus
         corpus = EncodedCorpus(list(Text8Corpus(sys.argv[1])) * 50)
         model = fastsem.models.Word2Vec(workers=2, {settings})
         model.build_vocab(corpus)
-        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
         started = time.monotonic()
         try:
             model.train(corpus, total_examples=len(corpus), epochs=10**6)

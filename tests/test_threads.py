@@ -32,7 +32,8 @@ def at_once(work):
 
 
 @pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python has a GIL")
-def test_importing_leaves_the_gil_off(python):
+def test_importing_leaves_the_gil_off(python, monkeypatch):
+    monkeypatch.delenv("PYTHON_GIL", raising=False)
     script = """
         import pkgutil, sys, fastsem._native, fastsem.cli, pyarrow.csv, pyarrow.parquet, psutil
         for module in pkgutil.walk_packages(fastsem._native.__path__, "fastsem._native."):

@@ -24,6 +24,9 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: python run demo
       - run: python run test -q -rs
+        env:
+          # POT would turn the GIL back on.
+          PYTHON_GIL: ${{ endsWith(matrix.python, 't') && '0' || '' }}
   linters:
     runs-on: ubuntu-latest
     timeout-minutes: 60

@@ -1,6 +1,7 @@
 """The commands besides `train`'s plain use."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -76,6 +77,14 @@ def test_convert_keeps_its_input_whole():
     assert "part of the input" in run("convert v.keys.json v.npy", 1).stderr
     run("train notes.txt -m tfidf -o index.model")
     assert "no word vectors" in run("convert index.model index.csv", 1).stderr
+
+
+@pytest.mark.parametrize("encoding", ["", "cp1252"])
+def test_any_word_can_be_printed_to_a_pipe(encoding, tmp_path):
+    (tmp_path / "w.vec").write_text("2 2\na 1 1\n서울 1 2\n", "utf-8")
+    line = [sys.executable, "-m", "fastsem", "similar", tmp_path / "w.vec", "a"]
+    printed = subprocess.check_output(line, env=os.environ | {"PYTHONIOENCODING": encoding})
+    assert "서울".encode(encoding or "utf-8", "backslashreplace") in printed
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no /dev/stdout")

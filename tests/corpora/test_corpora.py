@@ -118,7 +118,7 @@ def test_many_files_never_join_their_sentences(tmp_path):
 
 @pytest.mark.parametrize("options", [{}, {"max_sentence_length": 7}, {"limit": 10}, {"limit": 0}])
 def test_readers_match_gensim(corpus_path, options):
-    corpus_path.write_text("\n" + corpus_path.read_text())
+    corpus_path.write_bytes(b"\n" + corpus_path.read_bytes())
     expected = list(reference.LineSentence(str(corpus_path), **options))
     assert list(LineSentence(corpus_path, **options)) == expected
     assert_encodes(EncodedCorpus(PathLineSentences(corpus_path.parent, **options)), expected)

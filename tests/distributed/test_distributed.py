@@ -1,9 +1,9 @@
 import gzip
 import os
-import signal
 import threading
 import time
 
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -61,14 +61,13 @@ def test_an_unreadable_shard_is_named(client, tmp_path):
         distributed.vocabulary(client, tmp_path / "missing")
 
 
-@pytest.mark.skipif(os.name != "posix", reason="sends SIGKILL")
 def test_a_killed_worker_costs_no_data(client, corpus_path):
     address, victim = next(iter(client.run(os.getpid).items()))
 
     def kill_once_it_holds_work():
         while len(client.has_what().get(address, ())) < 5:
             time.sleep(0.01)
-        os.kill(victim, signal.SIGKILL)
+        psutil.Process(victim).kill()
 
     (killer := threading.Thread(target=kill_once_it_holds_work, daemon=True)).start()
     ours = distributed.cooccurrence(client, corpus_path, shard_bytes=3000)

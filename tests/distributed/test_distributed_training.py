@@ -1,8 +1,8 @@
 import json
 import os
-import signal
 
 import numpy as np
+import psutil
 import pytest
 from click.testing import CliRunner
 
@@ -125,7 +125,6 @@ def test_callbacks_can_edit_the_weights(client, corpus_path, name):
     np.testing.assert_allclose(model.wv.vectors[0], 0.25, atol=1e-6)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="sends SIGKILL")
 @pytest.mark.parametrize("name", ["skip-gram", "glove"])
 def test_a_killed_worker_costs_no_data(client, corpus_path, monkeypatch, caplog, name):
     victim, tasks = next(iter(client.run(os.getpid).values())), []
@@ -134,7 +133,7 @@ def test_a_killed_worker_costs_no_data(client, corpus_path, monkeypatch, caplog,
     def submit_and_kill(*arguments, **options):
         tasks.append(1)
         if len(tasks) == 55:
-            os.kill(victim, signal.SIGKILL)
+            psutil.Process(victim).kill()
         return submit(*arguments, **options)
 
     def note(self, run, *more, train_epoch=Rounds.train_epoch):

@@ -21,6 +21,7 @@ if __name__ == "__main__":
             target = f"{cpu}-macos.{version}"
             flags = ["-target", target, f"-U{AVAILABILITY}", f"-D{AVAILABILITY}=1"]
             flags += ["-Werror=unguarded-availability", f"-I{sysconfig.get_path('include')}"]
+            flags += ["-O0", "-fno-sanitize=undefined"]  # which is several times quicker
             compilers = {"c": [*ZIG, "cc"], "c++": [*ZIG, "c++"]}
             built = compile_all(compilers, flags, ROOT / "build/macos" / target)
             print(f"{target}: {sum(map(len, built.values()))} sources compiled", flush=True)

@@ -289,7 +289,9 @@ cdef class Predictor:
         cdef size_t size = most_bytes(document)
         if len(names) != self.head.labels:
             raise ValueError(f"the model must have {self.head.labels} labels")
-        cdef Room room = self.idle.pop() if self.idle else None
+        cdef Room room
+        with cython.critical_section(self):
+            room = self.idle.pop() if self.idle else None
         if room is None or room.most_bytes < size:
             room = self.room(size + size // 2 + BRIEF if size < KEPT else size)
         if size < BRIEF:
@@ -302,7 +304,8 @@ cdef class Predictor:
 
     cdef int release(self, Room room) except -1:
         if room.most_bytes < 2 * KEPT:
-            self.idle.append(room)
+            with cython.critical_section(self):
+                self.idle.append(room)
         return 0
 
     def predict_one(self, str text not None, Py_ssize_t k, float threshold, list names not None):
