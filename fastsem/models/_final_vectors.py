@@ -1,5 +1,6 @@
 """What `wv` holds after training: the input vectors, or their sums with the output vectors."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,10 @@ from fastsem.models._output_layer import OutputLayer
 from fastsem.training.network import Matrix
 
 CHOICES = "input", "summed"
+#: Some consecutive words, and how far each of their vectors is to move.
+Steps = Iterable[tuple[slice, Matrix]]
+
+_ROWS = 1024  # at once, which then stay in the cache
 
 
 class FinalVectors:
@@ -50,9 +55,10 @@ class FinalVectors:
         return outputs
 
     def _move(self, sign: int) -> None:
-        everything = slice(len(self._model.wv))
-        shift = -sign * self._model._sum["input_mean"]
-        self._model._move_inputs(self._outputs(everything, sign), shift)
+        words = len(self._model.wv)
+        parts = (slice(start, min(start + _ROWS, words)) for start in range(0, words, _ROWS))
+        steps = ((rows, self._outputs(rows, sign)) for rows in parts)
+        self._model._move_inputs(steps, -sign * self._model._sum["input_mean"])
 
 
 def _moments(vectors: NDArray[np.float32]) -> tuple[Matrix, float]:

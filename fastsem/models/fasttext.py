@@ -16,6 +16,7 @@ from fastsem.formats.files import Source, reading, writing
 from fastsem.formats.finite import check_finite
 from fastsem.formats.kinds import read_head
 from fastsem.models._fasttext_vectors import FastTextKeyedVectors
+from fastsem.models._final_vectors import Steps
 from fastsem.models._output_layer import OutputLayer, engine_weights
 from fastsem.models._quantized_vectors import QuantizedFastTextKeyedVectors
 from fastsem.models.word2vec import Word2Vec
@@ -158,12 +159,13 @@ class FastText(Word2Vec):
         self.wv.adjust_vectors()
         super()._finish_training()
 
-    def _move_inputs(self, steps: NDArray[np.float32], shift: NDArray[np.float32]) -> None:
+    def _move_inputs(self, steps: Steps, shift: NDArray[np.float32]) -> None:
         """A word's own row takes its step, and the n-grams shift too, for unknown words' sake."""
-        wv, moved = self.wv, slice(len(steps))
+        wv = self.wv
+        parts = (1 + np.diff(wv._hashes().starts)).astype(np.float32)
         own = engine_weights(wv, "vectors_vocab", (len(wv), self.vector_size), False)
-        own[moved] += steps * (1 + np.diff(wv._hashes().starts)[moved, None]).astype(np.float32)
-        own += shift
+        for rows, step in steps:
+            own[rows] += step * parts[rows, None] + shift
         engine_weights(wv, "ngram_rows", wv.ngram_rows.shape, False)[:] += shift
         wv.adjust_vectors()
 

@@ -25,7 +25,7 @@ from fastsem.corpora.readers import (
 )
 from fastsem.corpora.sources import CorpusFile, as_source, choose_corpus
 from fastsem.models import _sgd
-from fastsem.models._final_vectors import FinalVectors
+from fastsem.models._final_vectors import FinalVectors, Steps
 from fastsem.models._output_layer import OutputLayer, engine_weights
 from fastsem.models.keyedvectors import KeyedVectors
 from fastsem.training import vocabulary
@@ -666,11 +666,11 @@ class Word2Vec(Resumable):
         """Bring anything that is derived from the weights up to date."""
         FinalVectors(self).join()
 
-    def _move_inputs(self, steps: NDArray[np.float32], shift: NDArray[np.float32]) -> None:
-        """Move the first words' vectors by `steps`, and all by `shift`."""
+    def _move_inputs(self, steps: Steps, shift: NDArray[np.float32]) -> None:
+        """Move the words' vectors by their `steps`, and all by `shift`."""
         vectors = engine_weights(self.wv, "vectors", (len(self.wv), self.vector_size), False)
-        vectors[: len(steps)] += steps
-        vectors += shift
+        for rows, step in steps:
+            vectors[rows] += step + shift
         self.wv.norms = None
 
     @classmethod
