@@ -271,9 +271,11 @@ class FastTextKeyedVectors(KeyedVectors):
         """Store these buckets, so that they can be trained, and return their rows."""
         rows = self._bucket_rows(buckets)
         if self.ngram_buckets is not None and rows.min(initial=0) < 0:
-            needed = self._slots > 0
-            needed[buckets] = True
-            stored = np.flatnonzero(needed).astype(np.int64)
+            # In order of first use, so that a word's rows, and the busy ones, lie together.
+            needed = np.concatenate([self.ngram_buckets, buckets[rows < 0]]).astype(np.int64)
+            places, firsts = np.arange(len(needed)), np.full(self.bucket, len(needed))
+            np.minimum.at(firsts, needed, places)
+            stored = needed[firsts[needed] == places]
             self._store_ngrams(self._bucket_vectors(stored), stored)
             rows = self._bucket_rows(buckets)
         return rows.astype(np.int32)

@@ -147,7 +147,8 @@ cdef class WorkerBuilder:
 
     cdef int make_composites(self, Worker* worker, Py_ssize_t words, subwords) except -1:
         cdef size_t stride = whole_lines(worker.plan.dim)
-        cdef size_t parts = 1 + np.diff(subwords.starts).max()
+        longest = 1 + np.sort(np.diff(subwords.starts))[-words:]
+        cdef size_t parts = longest.max(), all_parts = longest.sum()
         worker.composites.crowds = <uint32_t*>self.allocate(len(subwords.vectors) * 4)
         worker.composites.numbers = <int32_t*>self.allocate(worker.plan.word_count * 4)
         worker.composites.words = <int32_t*>self.allocate(words * sizeof(int32_t))
@@ -155,8 +156,11 @@ cdef class WorkerBuilder:
         worker.composites.stride = stride
         worker.composites.vectors = <float*>self.allocate(words * stride * sizeof(float))
         worker.composites.bases = <float*>self.allocate(words * stride * sizeof(float))
-        worker.composites.parts.rows = <float**>self.allocate(parts * sizeof(float*))
-        worker.composites.parts.gains = <float*>self.allocate(parts * sizeof(float))
+        worker.composites.starts = <Py_ssize_t*>self.allocate((words + 1) * sizeof(Py_ssize_t))
+        worker.composites.rows = <float**>self.allocate(all_parts * sizeof(float*))
+        worker.composites.grams = <int32_t*>self.allocate(all_parts * sizeof(int32_t))
+        worker.composites.part_crowds = <uint32_t*>self.allocate(all_parts * sizeof(uint32_t))
+        worker.composites.gains = <float*>self.allocate(parts * sizeof(float))
         return 0
 
     cdef Replica replica(self, layers, int which) except *:

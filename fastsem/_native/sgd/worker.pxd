@@ -87,7 +87,11 @@ cdef struct Composites:
     Py_ssize_t count, stride
     float* vectors
     float* bases      # each vector as it was composed
-    Pool parts
+    Py_ssize_t* starts     # of each one's parts, in these three:
+    float** rows
+    int32_t* grams
+    uint32_t* part_crowds
+    float* gains      # of one word's parts
     float crowding    # of the last span's words, on average
 
 
