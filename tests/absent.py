@@ -24,7 +24,7 @@ class Absent:
     collecting = True
 
     def __init__(self, package):
-        self._package = package
+        self._package = self.__name__ = package
 
     def _use(self, *_, **__):
         if not Absent.collecting:
