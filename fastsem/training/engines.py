@@ -150,5 +150,5 @@ def busiest_rows(
     slots = np.zeros(len(weights), np.uint16)
     slots[busy] = np.arange(1, len(busy) + 1)
     return Layer(
-        weights, np.append(0, busy).astype(np.int32), slots if len(busy) else None, others, rates
+        weights, np.append([0], busy).astype(np.int32), slots if len(busy) else None, others, rates
     )

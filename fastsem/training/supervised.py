@@ -162,7 +162,7 @@ class Lessons:
         slots = np.zeros(_SLOTS, np.uint16)
         slots[places] = np.arange(1, len(places) + 1)
         others = float(np.delete(uses, firsts).max(initial=0))
-        copied = np.append(0, busy[firsts]).astype(np.int32)
+        copied = np.append([0], busy[firsts]).astype(np.int32)
         return Layer(weights, copied, slots if len(busy) else None, others)
 
     def train_epoch(
@@ -210,4 +210,4 @@ def _output_layer(network: Network, threads: int) -> Layer:
     # The labels are in descending order of their counts, and the nodes in ascending order.
     first = len(weights) - copied if network.tree else 0
     rows = np.arange(first, first + (copied if network.softmax or threads > 1 else 0))
-    return Layer(weights, np.append(0, rows).astype(np.int32), None, 0)
+    return Layer(weights, np.append([0], rows).astype(np.int32), None, 0)

@@ -46,7 +46,7 @@ def tag_rows(tags: EncodedCorpus | int, table: VectorTable) -> TagRows:
     known = (rows >= 0) & (rows < len(table))
     if not known.all():
         logger.warning("ignoring %d unknown tags: add them with build_vocab", (~known).sum())
-    return offsets(known)[np.append(0, ends)], rows[known].astype(np.int32)
+    return offsets(known)[np.append([0], ends)], rows[known].astype(np.int32)
 
 
 def _rows(tags: Iterable[Any], table: VectorTable) -> NDArray[np.int64]:

@@ -104,7 +104,7 @@ class Tiles:
         parts = parts_of(matrix)
         by_band = np.append(rows, [-1] * (-len(rows) % self.bands)).astype(np.int64)
         by_band = np.ascontiguousarray(by_band.reshape(-1, self.bands).T)
-        room = offsets(np.append(np.diff(parts.starts), 0)[by_band].sum(axis=1))
+        room = offsets(np.append(np.diff(parts.starts), [0])[by_band].sum(axis=1))
 
         spool, sizes = Spool(np.uint64), []
         if 8 * room[-1] > memory_limit:

@@ -125,7 +125,7 @@ class Quantizer:
         if self._norms is not None and len(found := self._norms[self._norms > 0]):
             most = found.max() * factor
             levels = np.geomspace(max(found.min(), most / 1e6), most, CENTROIDS - 1)
-            self._norms = np.append(0, levels).astype(np.float32)
+            self._norms = np.append([0], levels).astype(np.float32)
 
     def _fit(self, sample: Vector, size: int) -> Matrix:
         return run_job(partial(quantizer.fit, sample, size, self._threads))

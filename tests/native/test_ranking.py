@@ -26,7 +26,7 @@ def test_the_best_documents_agree_with_the_heap(scores, k, random):
     assert Best.of(scores[None], k).pairs() == expected
     # As shards and threads hand them in: in any order, and with unfilled places.
     documents = np.array([random.sample(range(-1, len(scores)), len(scores) + 1)])
-    assert Best(documents, np.append(scores, 0)[documents]).first(k).pairs() == expected
+    assert Best(documents, np.append(scores, [0])[documents]).first(k).pairs() == expected
 
 
 def test_numbers_that_float32_would_tie_are_told_apart():
