@@ -92,7 +92,6 @@ def extensions() -> list[Extension]:
             "cdivision": True,
             "auto_pickle": False,
             "binding": False,
-            "freethreading_compatible": True,
         },
     )
 

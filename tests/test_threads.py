@@ -2,7 +2,6 @@
 
 import random
 import sys
-import sysconfig
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -29,18 +28,6 @@ def at_once(work):
     start = threading.Barrier(THREADS)
     with ThreadPoolExecutor(THREADS) as pool:
         return list(pool.map(lambda _: (start.wait(), work())[1], range(THREADS)))
-
-
-@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python has a GIL")
-def test_importing_leaves_the_gil_off(python, monkeypatch):
-    monkeypatch.delenv("PYTHON_GIL", raising=False)
-    script = """
-        import pkgutil, sys, fastsem._native, fastsem.cli, pyarrow.csv, pyarrow.parquet, psutil
-        for module in pkgutil.walk_packages(fastsem._native.__path__, "fastsem._native."):
-            __import__(module.name)
-        print(sys._is_gil_enabled())
-    """
-    assert python(script) == "False"
 
 
 def test_every_class_answers_from_its_first_query(tmp_path, monkeypatch):

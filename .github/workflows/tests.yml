@@ -25,7 +25,7 @@ jobs:
       - run: python run demo
       - run: python run test -q -rs
         env:
-          # POT would turn the GIL back on.
+          # Imports would turn the GIL back on.
           PYTHON_GIL: ${{ endsWith(matrix.python, 't') && '0' || '' }}
   linters:
     runs-on: ubuntu-latest
