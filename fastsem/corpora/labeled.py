@@ -25,7 +25,7 @@ from fastsem.corpora.sources import CorpusFile, as_text_source, holds_strings
 from fastsem.corpora.splitting import StoredText
 from fastsem.corpora.text_source import TextSource
 from fastsem.formats.corpus.detection import Format
-from fastsem.formats.corpus.fields import Field
+from fastsem.formats.corpus.fields import NAME_THE_FIELD, Field
 from fastsem.formats.corpus.labels import read_labels
 from fastsem.formats.corpus.lines import LONGEST_RECORD, Resumed
 from fastsem.formats.corpus.passages import ENCODING_ADVICE, Lines, Passage, text_passages
@@ -195,10 +195,19 @@ class LabelReader:
     def __iter__(self) -> Iterator[tuple[bytes, NDArray[np.int32], NDArray[np.int64]]]:
         """Each block, with the ids of its words and where each line's end."""
         for block in line_blocks(self._corpus._documents(self._prefix), self._threads):
+            if self._label_starts.size == 1 and self._corpus.label_field is not None:
+                self._refuse_labels_as_text(block)
             ids, ends, label_ids, label_ends = self.encoder.encode(block, self._threads)
             self._label_starts.append(label_ends + self._label_ids.size)
             self._label_ids.append(label_ids)
             yield block, ids, ends
+
+    def _refuse_labels_as_text(self, block: bytes) -> None:
+        """By default a table's only column of strings is its text, which may be the labels'."""
+        names = {str(name).encode() for name in self._separate.names} if self._separate else set()
+        lines = set(map(bytes.strip, block.split(b"\n", 100)[:-1])) - {b""}
+        if self._corpus.texts.reader.field is None and lines and lines <= names:
+            raise ValueError(f"the texts are the labels: name their own column, {NAME_THE_FIELD}")
 
     def labels(self) -> Labels:
         documents, labels = self._label_starts.size - 1, self._separate
@@ -208,6 +217,8 @@ class LabelReader:
             spellings = self.encoder.labels.spellings.tobytes().split(b"\0")[:-1]
             names: list[Label] = [label_name(each, self._prefix) for each in spellings]
             labels = Labels(names, spellings, self._label_ids.finish(), self._label_starts.finish())
+            if joined := [name for name in names if len(str(name).split()) > 1]:
+                logger.warning("the label %.80r runs on: only an ASCII space ends one", joined[0])
             if not names:
                 raise ValueError(
                     f"no document has a label such as {self._prefix}spam. Pass labels, or name a "

@@ -211,6 +211,16 @@ def test_bad_input(arguments, options, error, message):
         TextClassifier(*arguments, **options)
 
 
+def test_files_that_would_be_misread(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("id,label\n1,spam\n2,ham\n")
+    with pytest.raises(ValueError, match="the texts are the labels"):
+        TextClassifier(corpus_file=tmp_path / "a.csv", label_field="label")
+    (tmp_path / "a.txt").write_bytes("__label__a\xa0b c\n".encode() + b"__label__d caf\xe9\n")
+    TextClassifier(corpus_file=tmp_path / "a.txt")
+    assert "runs on" in caplog.text
+    assert "not UTF-8" in caplog.text
+
+
 def test_what_a_model_refuses(model):
     for call, message in [
         (lambda: TextClassifier().predict("a"), "not been trained"),
