@@ -41,7 +41,7 @@ def train(
     Args:
         sentences: Lists of tokens, from any iterable, which is read once. Tokens may be items.
         corpus_file: Instead, files or folders in any form that `TextFiles` reads.
-        effort: "quick" matches the quality of gensim's default skip-gram, "good" passes it, and
+        effort: "quick" aims at the quality of gensim's default skip-gram, "good" above it, and
             "best" adds subwords for a language.
         subwords: Whether to learn character n-grams, whatever the effort and the tokens.
         tokenizer: Finds the words of raw text, as in `RawText`. `sentences` are then strings.

@@ -57,7 +57,7 @@ SKIP_GRAM = Family(
 _EPOCHS_POWER, _MOST_EPOCHS = 0.25, 50
 _ALPHA_POWER = 0.15
 _STARTS_AT = (3 + 5**0.5) / 2  # times `sample`: the share of a word from which any is dropped
-# Among the commonest words of English, Korean and Portuguese, a third or more are derived.
+# A language's commonest word is so many times as frequent as its median one, or more.
 _INSPECTED_WORDS, _LEAST_DERIVED, _LEAST_SKEW = 2000, 0.05, 20
 
 
