@@ -24,7 +24,8 @@ def replacing(given: str) -> Iterator[IO[bytes]]:
     path = os.path.realpath(given)  # a symbolic link stays one
     replaces = os.path.exists(path)
     try:
-        if replaces:
+        # On Windows, opening it would collide with another save.
+        if replaces and not (sys.platform == "win32" and os.access(path, os.W_OK)):
             open(path, "r+b").close()  # renaming would bypass a file's write protection
         draft, descriptor = _claim(path, 0o600 if replaces else 0o666)
     except OSError as error:
@@ -114,6 +115,8 @@ def _claim(path: str, mode: int) -> tuple[str, int]:
 def _clear(draft: str) -> None:
     with contextlib.suppress(OSError), contextlib.ExitStack() as lock:
         if os.path.isfile(draft) and not os.path.islink(draft):
+            if sys.platform == "win32" and time.time() - os.path.getmtime(draft) < 60:
+                return  # its owner may have closed it a moment ago, to move it
             descriptor = os.open(draft, os.O_WRONLY)
             lock.callback(os.close, descriptor)
             if _lock(descriptor, draft):

@@ -105,6 +105,7 @@ def test_a_stored_model_goes_on_exactly_as_the_original(model, sentences, tmp_pa
     assert twin.loss_history == model.loss_history
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows replaces no mapped file")
 def test_a_mapped_file_is_read_lazily_and_can_be_saved_over(model, tmp_path):
     path = tmp_path / "vectors"
     model.wv.save(path)
