@@ -174,7 +174,8 @@ def test_the_command_line(client, corpus_path, tmp_path):
 
     for _ in "begun", "resumed":
         facts = json.loads(run("--checkpoint", tmp_path / "saved", "--resume").stdout)
-        assert (facts["words"], facts["tokens"], len(facts["loss_history"])) == (320, 60_000, 5)
+        assert (facts["words"], facts["tokens"]) == (320, 60_000)
+        assert len(facts["loss_history"]) == fastsem.load(tmp_path / "out.model").epochs
     assert purity(fastsem.load(tmp_path / "out.model").wv) > 0.95
     assert run("-m", "cooccurrence").exit_code == 0
     counts = fastsem.load(tmp_path / "out.model")
